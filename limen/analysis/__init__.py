@@ -1,0 +1,1 @@
+"""What the answers mean: models, plots and reports."""

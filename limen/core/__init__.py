@@ -1,0 +1,1 @@
+"""Value types, events, interfaces, clocks and errors. Nothing here does I/O."""

@@ -1,0 +1,40 @@
+"""What a condition shows or plays. Each public module is one `stimulus.kind`."""
+
+from abc import abstractmethod
+from typing import Annotated, ClassVar, Literal
+
+from pydantic import SerializeAsAny
+
+from limen.core.settings import Kinds, Settings
+from limen.core.trial import Details
+
+
+class Stimulus(Settings):
+    """All that is fixed about a stimulus. The selector supplies its level."""
+
+    kind: str
+    unit: str
+
+    device: ClassVar[Literal["platform", "display"]]
+
+    @property
+    @abstractmethod
+    def length_s(self) -> float:
+        """How long one presentation lasts."""
+
+    @property
+    def has_right_answer(self) -> bool:
+        """If so, the level is an amplitude and a coin toss gives its side."""
+        return True
+
+    def signed(self, level: float, side: int) -> float:
+        """The trial table's `commanded` value. `side` is 0 where there is no right answer."""
+        return level * side if side else level
+
+    def details(self, level: float, side: int) -> Details:
+        """Further columns of the trial table."""
+        return {}
+
+
+STIMULI = Kinds(__name__, "kind")
+AnyStimulus = Annotated[SerializeAsAny[Stimulus], STIMULI.validator]

@@ -1,0 +1,1 @@
+"""What to ask: the protocol, the plan, selectors and simulated observers."""

@@ -1,0 +1,1 @@
+"""Displays. Each public module is one `driver` of the rig's `display` section."""

@@ -1,0 +1,1 @@
+"""Motion platforms. Each public module is one `driver` of the rig's `platform` section."""

@@ -1,0 +1,1 @@
+"""The masking noise. Each public module is one `driver` of the rig's `sound` section."""

@@ -1,0 +1,1 @@
+"""The trial loop, online fits and simulated studies."""

@@ -1,0 +1,1 @@
+"""The journal, trial tables, and other tools' files."""

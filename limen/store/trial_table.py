@@ -1,0 +1,78 @@
+"""The trial table, derived from a journal's events."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from limen.core.columns import COLUMNS
+from limen.core.events import Event, Finished, Presented, Started, Voided
+from limen.core.trial import Trial
+
+_NULLABLE_INTEGERS = ("response", "correct", "confidence_ratings")
+_FLOATS = ("stimulus", "commanded", "confidence", "confidence_resolution")
+
+
+def trial_table(events: Sequence[Event]) -> pd.DataFrame:
+    """One row for every presentation: `COLUMNS`, then any that the stimulus or device adds."""
+    started = events[0]
+    assert isinstance(started, Started)
+    trials: dict[int, Trial] = {}
+    rows: dict[int, dict[str, object]] = {}
+    for event in events:
+        if isinstance(event, Presented):
+            trials[event.trial.attempt] = event.trial
+            rows[event.trial.attempt] = _request_columns(started, event.trial)
+        elif isinstance(event, Finished):
+            rows[event.attempt].update(_outcome_columns(trials[event.attempt], event))
+        elif isinstance(event, Voided):
+            rows[event.attempt]["status"] = "voided"
+    table = pd.DataFrame(list(rows.values()))
+    table = table.reindex(columns=[*COLUMNS, *(name for name in table if name not in COLUMNS)])
+    floats = [*_FLOATS, *(name for name in COLUMNS if name.endswith("_s"))]
+    return table.astype(dict.fromkeys(_NULLABLE_INTEGERS, "Int64") | dict.fromkeys(floats, "float"))
+
+
+def _request_columns(started: Started, trial: Trial) -> dict[str, object]:
+    return {
+        "subject": started.subject,
+        "session": started.session,
+        "simulated": started.simulated,
+        "condition": trial.condition,
+        "block": trial.block,
+        "trial": trial.number,
+        "attempt": trial.attempt,
+        "phase": trial.phase,
+        "status": "interrupted",
+        "stimulus": trial.stimulus,
+        "commanded": trial.stimulus,
+        "stimulus_source": "commanded",
+        "unit": trial.unit,
+        "at_limit": trial.at_limit,
+        "confidence_scale": trial.scale.kind,
+        "confidence_resolution": trial.scale.resolution,
+        "confidence_ratings": trial.scale.ratings,
+        "planned_time_s": trial.planned_time_s,
+        **trial.details,
+    }
+
+
+def _outcome_columns(trial: Trial, finished: Finished) -> dict[str, object]:
+    columns: dict[str, object] = {"status": finished.status, "time_s": finished.time_s}
+    if delivery := finished.delivery:
+        columns |= {
+            "stimulus": delivery.stimulus,
+            "stimulus_source": delivery.source,
+            "onset_s": delivery.onset_s,
+            "duration_s": delivery.duration_s,
+            **delivery.details,
+        }
+    if response := finished.response:
+        columns |= {
+            "response": response.choice,
+            "correct": int(response.choice == trial.side) if trial.side else None,
+            "confidence": response.confidence,
+            "response_time_s": response.response_time_s,
+            "confidence_time_s": response.confidence_time_s,
+            "responder": response.responder,
+        }
+    return columns
