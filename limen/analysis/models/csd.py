@@ -1,0 +1,170 @@
+"""The confidence signal detection model of Yi & Merfeld (2016).
+
+The observer draws d ~ N(stimulus, σ²), answers sign(d − μ) and reports Φ(|d − μ| / kσ). A report
+confines d to an interval, so this is interval-censored regression, concave in (μ/σ, 1/σ, k).
+"""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+from pydantic import Field
+from scipy.special import ndtri
+
+from limen.analysis.estimates import (
+    FEWEST_TRIALS,
+    TOO_FEW,
+    Estimate,
+    Fit,
+    Flags,
+    Floats,
+    Texts,
+    as_batch,
+    first_reason,
+    spread,
+)
+from limen.analysis.gaussian import log_between, log_density
+from limen.analysis.newton import maximise
+from limen.analysis.psychometric import Line, standardise
+from limen.core.errors import InputError
+from limen.core.settings import Settings
+
+if TYPE_CHECKING:
+    from limen.analysis.groups import Groups
+
+ConfidenceFunction = Literal["gaussian", "linear"]
+
+_OPEN_END = 1e6  # stands for infinity, and keeps 0 × edge finite
+
+
+class CsdOptions(Settings):
+    confidence_function: ConfidenceFunction = "gaussian"
+    resolution: float | None = Field(None, ge=0.01, le=50)
+
+
+SETTINGS = CsdOptions
+ORDER = 30
+
+
+def unsupported(groups: Groups) -> Texts:
+    reasons = groups.without_levels()
+    return np.where(reasons == "", groups.without_probabilities(), reasons)
+
+
+def fit(groups: Groups, options: CsdOptions) -> Fit:
+    function = partial(fit_csd, confidence_function=options.confidence_function)
+    resolution = resolutions(groups, options.resolution)
+    columns = groups.levels, groups.column("response"), groups.percent, resolution
+    return groups.fit(function, *columns).withhold(groups.mixed_units())
+
+
+def resolutions(groups: Groups, given: float | None = None) -> Floats:
+    """For each trial: the given resolution, else the protocol's, else the whole table's step."""
+    if given is not None:
+        return np.full(len(groups.index), given)
+    stated = groups.column("confidence_resolution")
+    unstated = np.isnan(stated)
+    return np.where(unstated, scale_step(groups.percent[unstated]), stated)
+
+
+def scale_step(confidence: Floats) -> float:
+    """The largest step from 50 that reaches 100 and every report, and at least 1."""
+    reports = np.unique(confidence[~np.isnan(confidence)])
+    tenths = np.rint((reports - 50) * 10).astype(np.int64)
+    return max(float(np.gcd.reduce(tenths, initial=500)) / 10, 1.0)
+
+
+def fit_csd(
+    stimulus: ArrayLike,
+    response: ArrayLike,
+    confidence: ArrayLike,
+    resolution: ArrayLike = 1.0,
+    *,
+    count: ArrayLike | None = None,
+    confidence_function: ConfidenceFunction = "gaussian",
+) -> Fit:
+    """Fit `mu`, `sigma`, `k` (for the linear function, `slope`) and `deviance`.
+
+    Responses are −1 or +1, and confidence is 50 to 100 percent in steps of `resolution`. The
+    arrays have the shape (trials,) or (data sets, trials); a trial with a NaN is left out.
+    `count` is the number of trials that each entry stands for.
+    """
+    count, stimulus, q, percent, step = as_batch(count, stimulus, response, confidence, resolution)
+    present = count > 0
+    if (present & (np.abs(percent - 75) > 25 + 1e-6)).any():
+        raise InputError("the CSD model needs confidence from 50 to 100 percent")
+    n_trials = count.sum(axis=1)
+    with np.errstate(all="ignore"):
+        x, centre, scale = standardise(stimulus, count)
+        edges = bin_edges(np.where(present, percent, 100), step + ~present, confidence_function)
+        checks = [
+            (n_trials < FEWEST_TRIALS, TOO_FEW),
+            (~(spread(stimulus, present) > 0), f"{TOO_FEW}: all have the same stimulus"),
+            (~_has_three_reports(q, percent, count), f"{TOO_FEW}: too few distinct reports"),
+        ]
+        start = _least_squares(x, q, count, *edges)
+        start[np.logical_or.reduce([applies for applies, _ in checks])] = np.nan
+        design = np.empty((len(x), 3, 2, x.shape[1]))  # data set, parameter, edge, trial
+        design[:, 0], design[:, 1] = -q[:, None], -(q * x)[:, None]
+        design[:, 2, 0], design[:, 2, 1] = edges
+        best = maximise(_log_likelihood, start, (design, count))
+        (intercept, slope, k), v = best.point.T, best.covariance.T
+        line = Line(intercept, slope, v[0, 0], v[0, 1], v[1, 1], centre, scale)
+        parameters = {"mu": line.mu(), "sigma": line.sigma()}
+        if confidence_function == "gaussian":
+            parameters["k"] = Estimate.log_normal(k, np.sqrt(v[2, 2]) / k)
+        else:
+            log_variance = v[1, 1] / slope**2 - 2 * v[1, 2] / (slope * k) + v[2, 2] / k**2
+            parameters["slope"] = Estimate.log_normal(slope / (k * scale), np.sqrt(log_variance))
+        parameters["deviance"] = Estimate.point(-2 * best.value)
+        # With no overlap between the bins, the likelihood only flattens as σ shrinks to zero.
+        unbounded = best.failed | (v[2, 2] > k * k)
+        reasons = first_reason(*checks, (unbounded, f"{TOO_FEW}: the reports do not bound σ"))
+        reasons = np.where(reasons == "", line.too_flat("reports"), reasons)
+    return Fit(parameters, n_trials, reasons).withhold(reasons)
+
+
+def bin_edges(
+    percent: Floats, resolution: Floats | float, function: ConfidenceFunction = "gaussian"
+) -> tuple[Floats, Floats]:
+    """The ends of each report's bin, as |d − μ| / kσ. The top bin ends at a huge number."""
+    lower = np.maximum(percent - resolution / 2, 50) / 100
+    upper = (percent + resolution / 2) / 100
+    is_open = upper >= 1
+    if function == "gaussian":
+        return ndtri(lower), np.where(is_open, _OPEN_END, ndtri(upper))
+    return lower - 0.5, np.where(is_open, _OPEN_END, upper - 0.5)
+
+
+def _has_three_reports(q: Floats, percent: Floats, count: Floats) -> Flags:
+    """At least three on the full range, and two levels of confidence."""
+    present, signed = count > 0, q * percent
+    lowest = signed.min(axis=1, where=present, initial=np.inf, keepdims=True)
+    return (spread(signed, present & (signed > lowest)) > 0) & (spread(percent, present) > 0)
+
+
+def _least_squares(x: Floats, q: Floats, count: Floats, lower: Floats, upper: Floats) -> Floats:
+    y = q * np.where(upper == _OPEN_END, 1.15 * lower, (lower + upper) / 2)
+    weighted = y * count / count.sum(axis=1, keepdims=True)
+    start = np.ones((len(x), 3))
+    start[:, 0], start[:, 1] = weighted.sum(axis=1), (weighted * x).sum(axis=1)
+    total = (weighted * y).sum(axis=1)
+    residual = np.maximum(total - start[:, 0] ** 2 - start[:, 1] ** 2, 0.01 * total)
+    scaled: Floats = start / np.sqrt(residual)[:, None]
+    return scaled
+
+
+def _log_likelihood(point: Floats, design: Floats, count: Floats) -> tuple[Floats, Floats, Floats]:
+    flat = design.reshape(len(point), 3, -1)
+    ends = (point[:, None] @ flat).reshape(len(point), 2, -1)
+    logs = log_between(ends[:, 0], ends[:, 1])
+    pulls = np.exp(log_density(ends) - logs[:, None])
+    pulls[:, 0] *= -1
+    pulled = design * pulls[:, None]
+    scores = pulled[:, :, 0] + pulled[:, :, 1]
+    weighted = scores * count[:, None]
+    bends = (pulled * (ends * count[:, None])[:, None]).reshape(flat.shape)
+    return (count * logs).sum(axis=1), weighted.sum(axis=2), weighted @ scores.mT + bends @ flat.mT

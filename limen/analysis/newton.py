@@ -1,0 +1,85 @@
+"""Newton's method on a batch of independent problems, each of which stops in its own time."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from limen.analysis.estimates import Flags, Floats
+
+# (parameters, *data) → the objective, its gradient, and the negative of its Hessian.
+Objective = Callable[..., tuple[Floats, Floats, Floats]]
+
+_MOST_STEPS = 80
+_SETTLED = 1e-7  # the squared length of a step, in standard errors; the next would be its square
+
+
+class Maximum(NamedTuple):
+    """NaN throughout for a problem whose maximum was not found."""
+
+    point: Floats
+    value: Floats
+    covariance: Floats
+
+    @property
+    def errors(self) -> Floats:
+        return np.sqrt(self.covariance.diagonal(axis1=1, axis2=2))
+
+    @property
+    def failed(self) -> Flags:
+        return np.isnan(self.value)
+
+
+def maximise(objective: Objective, start: Floats, data: Sequence[NDArray[Any]]) -> Maximum:
+    """Climb from each row of `start`; the first axis of each array in `data` matches its rows.
+
+    A step that loses height, or where the objective is NaN, is halved. A start of NaN is skipped.
+    The caller silences floating-point warnings.
+    """
+    size, width = start.shape
+    found = Maximum(
+        np.full((size, width), np.nan), np.full(size, np.nan), np.full((size, width, width), np.nan)
+    )
+    active, point, step = np.arange(size), start, np.zeros_like(start)
+    height = np.full(size, -np.inf)
+    for _ in range(_MOST_STEPS):
+        trial = point + step
+        value, gradient, information = objective(trial, *data)
+        covariance, is_peak = _invert(information)
+        onward = (covariance @ gradient[:, :, None])[:, :, 0]
+        gain = (onward * gradient).sum(axis=1)
+        rose = value + 0 * gain > height - 1e-9  # false as well where the gain is not finite
+        if rose.all():
+            point, step, height = trial, onward, value
+            ended = gain < _SETTLED
+        else:
+            point = np.where(rose[:, None], trial, point)
+            step = np.where(rose[:, None], onward, step / 2)
+            height = np.where(rose, value, height)
+            ended = np.where(rose, gain < _SETTLED, np.isinf(height))
+        if ended.any():
+            good = ended & rose & is_peak
+            rows = active[good]
+            found.point[rows] = (point + step)[good]
+            found.value[rows] = (height + gain / 2)[good]
+            found.covariance[rows] = covariance[good]
+            if ended.all():
+                break
+            active, point, step, height, *data = (
+                array[~ended] for array in (active, point, step, height, *data)
+            )
+    return found
+
+
+def _invert(information: Floats) -> tuple[Floats, Flags]:
+    """The inverses, made positive definite where need be, and which were so already."""
+    try:
+        np.linalg.cholesky(information)
+        return np.asarray(np.linalg.inv(information), float), np.ones(len(information), bool)
+    except np.linalg.LinAlgError:
+        finite = np.isfinite(information).all(axis=(1, 2))
+        values, vectors = np.linalg.eigh(np.where(finite[:, None, None], information, 0))
+        floor = 1e-14 * np.abs(values).max(axis=1, keepdims=True)
+        scaled = vectors / np.maximum(np.abs(values), floor)[:, None, :]
+        return scaled @ vectors.mT, np.asarray((values > floor).all(axis=1))

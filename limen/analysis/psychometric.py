@@ -1,0 +1,48 @@
+"""μ and σ, with their intervals, from a fitted line of z-scores against the stimulus."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from limen.analysis.estimates import TOO_FEW, Estimate, Floats, Texts, first_reason
+
+
+class Line(NamedTuple):
+    """(stimulus − μ) / σ = intercept + slope · (stimulus − centre) / scale."""
+
+    intercept: Floats
+    slope: Floats
+    intercept_variance: Floats
+    covariance: Floats
+    slope_variance: Floats
+    centre: Floats
+    scale: Floats
+
+    def variance_at(self, x: Floats) -> Floats:
+        return self.intercept_variance + x * (2 * self.covariance + x * self.slope_variance)
+
+    def mu(self) -> Estimate:
+        crossing = -self.intercept / self.slope
+        error = np.sqrt(self.variance_at(crossing)) / self.slope
+        return Estimate.normal(self.centre + self.scale * crossing, self.scale * error)
+
+    def sigma(self) -> Estimate:
+        log_error = np.sqrt(self.slope_variance) / self.slope
+        return Estimate.log_normal(self.scale / self.slope, log_error)
+
+    def too_flat(self, what: str) -> Texts:
+        """Why σ would be wild, or "": its reciprocal must stand a standard error above zero."""
+        error = np.sqrt(self.slope_variance)
+        return first_reason(
+            (self.slope < -2 * error, f"the {what} run against the stimulus; check their coding"),
+            (~(self.slope > error), f"{TOO_FEW}: the {what} show no rise with the stimulus"),
+        )
+
+
+def standardise(stimulus: Floats, count: Floats) -> tuple[Floats, Floats, Floats]:
+    """Each data set's stimuli as z-scores, their mean and their SD; so fits ignore the unit."""
+    share = count / count.sum(axis=1, keepdims=True)
+    centre = (share * stimulus).sum(axis=1)
+    centred = np.where(count > 0, stimulus - centre[:, None], 0)
+    scale = np.sqrt((share * centred * centred).sum(axis=1))
+    return centred / scale[:, None], centre, scale
