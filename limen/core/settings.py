@@ -15,7 +15,7 @@ class BadValue(ValueError):
 
     def __init__(self, dotted_key: str, message: str) -> None:
         super().__init__(message)
-        self.path = tuple(dotted_key.split("."))
+        self.path = tuple(dotted_key.split(".")) if dotted_key else ()
 
 
 class Settings(BaseModel):

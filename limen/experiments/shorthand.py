@@ -1,0 +1,82 @@
+"""From a protocol as people write it to one in which every condition stands whole."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from limen.core.document import Section, assign
+from limen.core.errors import InputError, suggest
+from limen.core.settings import BadValue
+from limen.core.stimuli import STIMULI
+from limen.experiments.observers import OBSERVERS
+from limen.experiments.selectors import SELECTORS
+
+# At the top level, these are defaults for every condition.
+INHERITED_KEYS = ("stimulus", "selector", "trials", "observer", "stop")
+_KINDS = {"stimulus": STIMULI, "selector": SELECTORS, "observer": OBSERVERS}
+
+
+def apply_overrides(document: Section, overrides: Mapping[str, Any]) -> None:
+    """Kinds go first, since changing one drops the keys that only the old kind knew."""
+    for dotted_key in sorted(overrides, key=lambda key: not key.endswith(".kind")):
+        path = dotted_key.split(".")
+        assign(document, dotted_key, overrides[dotted_key])
+        holders = [document]
+        if path[0] in INHERITED_KEYS:  # it is meant for all, even those that say otherwise
+            for condition in _conditions(document):
+                if _find(condition, path) is not None:
+                    assign(condition, dotted_key, overrides[dotted_key])
+                holders.append(condition)
+        if path[-1] == "kind" and len(path) > 1 and path[-2] in _KINDS:
+            kind = _find(document, path)
+            for holder in holders:
+                _drop_foreign_keys(_find(holder, path[:-1]), path[-2], kind)
+
+
+def _conditions(document: Section) -> list[Section]:
+    conditions = document.get("conditions")
+    values = conditions.values() if isinstance(conditions, Section) else ()
+    return [condition for condition in values if isinstance(condition, Section)]
+
+
+def _find(holder: object, path: list[str]) -> object:
+    for key in path:
+        holder = holder.get(key) if isinstance(holder, Section) else None
+    return holder
+
+
+def _drop_foreign_keys(section: object, family: str, kind: object) -> None:
+    if isinstance(section, Section):
+        with suppress(BadValue):  # validation reports an unknown kind
+            for key in set(section) - set(_KINDS[family].settings_class(kind).model_fields):
+                del section[key]
+
+
+def expand(document: Section, protocol_keys: list[str]) -> Section:
+    """Fold the top level's `INHERITED_KEYS` into each condition."""
+    defaults, expanded = Section(), Section()
+    for key, value in document.items():
+        if key not in (valid := [*protocol_keys, *INHERITED_KEYS]):
+            raise InputError(f"{document.origins[key]}: unknown key; {suggest(key, valid)}")
+        (defaults if key in INHERITED_KEYS else expanded).put(key, value, document.origins[key])
+    written = expanded.get("conditions")
+    if written is None:
+        written = Section()
+        written.put("main", None, "")
+    if isinstance(written, Section):
+        conditions = Section()
+        for name, own in written.items():
+            if own is None or isinstance(own, Section):
+                own = _with_observer_kind(defaults.under(own or Section()))
+            conditions.put(name, own, written.origins[name])
+        expanded.put("conditions", conditions, expanded.origins.get("conditions", ""))
+    return expanded
+
+
+def _with_observer_kind(condition: Section) -> Section:
+    default = Section()
+    default.put("kind", "csd", "")
+    observer = condition.get("observer") or Section()
+    if isinstance(observer, Section):
+        condition.put("observer", default.under(observer), condition.origins.get("observer", ""))
+    return condition
