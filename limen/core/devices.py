@@ -44,6 +44,7 @@ class Screen:
 
     kind: Literal["dark", "instructions", "break", "feedback", "message", "end"]
     text: str = ""
+    wait_s: float = 0.0  # a break cannot be dismissed for this long
 
 
 @dataclass(frozen=True)

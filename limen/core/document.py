@@ -37,8 +37,8 @@ class Section(dict[str, Any]):
             for key, value in source.items():
                 below = merged.get(key)
                 if isinstance(below, Section) and isinstance(value, Section):
-                    same_kind = value.get("kind", below.get("kind")) == below.get("kind")
-                    value = below.under(value) if same_kind else value
+                    differs = "kind" in below and value.get("kind", below["kind"]) != below["kind"]
+                    value = value if differs else below.under(value)
                 merged.put(key, value, source.origins[key])
         return merged
 

@@ -10,7 +10,7 @@ from limen.experiments.selectors import Observation, Selector
 
 
 class Track:
-    """One condition's selector in one phase. Practice has its own, so it leaves the test's alone."""
+    """One condition's selector in one phase. Practice has its own, to leave the test's alone."""
 
     def __init__(self, protocol: Protocol, condition: str, phase: Phase) -> None:
         self.name = condition

@@ -23,20 +23,22 @@ def apply_overrides(document: Section, overrides: Mapping[str, Any]) -> None:
         assign(document, dotted_key, overrides[dotted_key])
         holders = [document]
         if path[0] in INHERITED_KEYS:  # it is meant for all, even those that say otherwise
-            for condition in _conditions(document):
+            for condition in _sections(document.get("conditions")):
                 if _find(condition, path) is not None:
                     assign(condition, dotted_key, overrides[dotted_key])
                 holders.append(condition)
+        for block in _sections(document.get("blocks")):
+            if dotted_key in ("trials", "confidence") and block.get("phase") != "practice":
+                block.pop(dotted_key, None)
         if path[-1] == "kind" and len(path) > 1 and path[-2] in _KINDS:
             kind = _find(document, path)
             for holder in holders:
                 _drop_foreign_keys(_find(holder, path[:-1]), path[-2], kind)
 
 
-def _conditions(document: Section) -> list[Section]:
-    conditions = document.get("conditions")
-    values = conditions.values() if isinstance(conditions, Section) else ()
-    return [condition for condition in values if isinstance(condition, Section)]
+def _sections(holder: object) -> list[Section]:
+    items = list(holder.values()) if isinstance(holder, Section) else holder
+    return [item for item in items if isinstance(item, Section)] if isinstance(items, list) else []
 
 
 def _find(holder: object, path: list[str]) -> object:

@@ -25,8 +25,11 @@ AnyMarker = Annotated[
 ]
 
 
+ResponderName = Literal["simulated", "keyboard"]
+
+
 class ResponderSettings(DeviceSettings):
-    driver: Literal["simulated", "keyboard"] = "keyboard"
+    driver: ResponderName = "keyboard"
 
 
 class Rig(Settings):

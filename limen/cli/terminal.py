@@ -1,0 +1,75 @@
+"""What the operator sees at the terminal while a session runs."""
+
+import sys
+from contextlib import suppress
+from itertools import groupby
+
+from limen.core.events import Event, Finished, Presented
+from limen.core.trial import Trial
+from limen.runner.listeners import FitRows, Listener, Status
+
+# The one number from each model that is worth a glance mid-session.
+_LIVE_PARAMETERS = {"sigma": "σ", "m_ratio": "M", "w": "W", "a": "a", "b": "b"}
+
+
+def say(text: str) -> None:
+    with suppress(OSError):  # the terminal closed; the session must still end in order
+        print(text, file=sys.stderr, flush=True)
+
+
+class TerminalView(Listener):
+    """Plain lines, so that nothing redraws over what the operator is typing."""
+
+    def __init__(self, *, blind: bool) -> None:
+        self._blind = blind
+        self._status: Status | None = None
+        self._trial: Trial | None = None
+
+    def on_status(self, status: Status) -> None:
+        before, self._status = self._status, status
+        is_news = not before or (before.state, before.message) != (status.state, status.message)
+        if is_news and status.state not in ("running", "ended"):
+            say(f"[{status.state}] {status.message}")
+
+    def on_event(self, event: Event) -> None:
+        if self._status is None:  # the replay of an earlier run
+            return
+        if isinstance(event, Presented):
+            trial = self._trial = event.trial
+            # Never the level or the side: the operator talks to the subject.
+            say(
+                f"[{self._status.trials_done + 1}/{self._status.trials_at_most}] "
+                f"{trial.condition}, {trial.phase} trial {trial.number}"
+            )
+        elif isinstance(event, Finished) and event.status != "answered":
+            say(f"Trial {event.status}{': ' if event.reason else '.'}{event.reason}")
+        elif (
+            isinstance(event, Finished) and self._trial and self._trial.at_limit and not self._blind
+        ):
+            say(f"That level was the selector's {self._trial.at_limit}.")
+
+    def on_fits(self, fits: FitRows) -> None:
+        if self._blind or not self._trial or self._trial.phase != "test":
+            return
+        rows = [
+            row
+            for row in fits
+            if row["parameter"] in _LIVE_PARAMETERS
+            and row.get("condition") in (None, self._trial.condition)
+        ]
+        summaries = [
+            f"{model} {', '.join(dict.fromkeys(map(_describe, own)))}"
+            for model, own in groupby(rows, lambda row: row["model"])
+        ]
+        if summaries:
+            say("    " + " | ".join(summaries))
+
+    def on_message(self, text: str) -> None:
+        say(text)
+
+
+def _describe(row: dict[str, object]) -> str:
+    if row["estimate"] is None:
+        return str(row["note"]).split(":")[0].split(";")[0]
+    lower, upper = ("…" if row[end] is None else f"{row[end]:.3g}" for end in ("lower", "upper"))
+    return f"{_LIVE_PARAMETERS[str(row['parameter'])]} {row['estimate']:.3g} [{lower}, {upper}]"

@@ -1,0 +1,80 @@
+"""Fits after each trial, in a process of their own so that they never delay the next."""
+
+import json
+import os
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+from limen.core.events import Event, Finished, Voided
+from limen.runner.listeners import Listener
+
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+class OnlineFits(Listener):
+    """The worker reads the journal itself, so requests that pile up collapse into the newest."""
+
+    def __init__(self, journal_path: Path, audience: Listener) -> None:
+        self._audience = audience
+        self._is_stale = threading.Event()
+        self._is_closed = False
+        self._worker = subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__, str(journal_path)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=os.environ | _ONE_THREAD,
+            start_new_session=True,  # out of reach of Ctrl-C; it exits when its input closes
+        )
+        self._thread = threading.Thread(target=self._relay, name="online fits", daemon=True)
+        self._thread.start()
+
+    def on_event(self, event: Event) -> None:
+        if isinstance(event, Voided) or (isinstance(event, Finished) and event.response):
+            self._is_stale.set()
+
+    def _relay(self) -> None:
+        requests, replies = self._worker.stdin, self._worker.stdout
+        assert requests and replies
+        with suppress(OSError, ValueError), requests, replies:
+            while self._is_stale.wait() and not self._is_closed:
+                self._is_stale.clear()
+                requests.write(b"\n")
+                requests.flush()
+                reply = json.loads(replies.readline())
+                if isinstance(reply, str):
+                    self._audience.on_message(f"An online fit failed ({reply}). Trials go on.")
+                else:
+                    self._audience.on_fits(reply)
+        if not self._is_closed:
+            self._audience.on_message("The online fits have stopped. Trials go on.")
+
+    def close(self) -> None:
+        self._is_closed = True
+        self._is_stale.set()
+        self._worker.kill()
+        self._worker.wait()
+        self._thread.join()
+
+
+def _serve(journal_path: Path) -> None:
+    if sys.platform != "win32":
+        os.nice(15)
+    from limen.runner.results import fit_session
+    from limen.store.journal import read_journal
+
+    for _ in sys.stdin:
+        try:
+            reply = fit_session(read_journal(journal_path)).to_json(
+                orient="records", double_precision=15
+            )
+        except Exception as error:
+            reply = json.dumps(repr(error))
+        print(reply, flush=True)
+
+
+if __name__ == "__main__":
+    _serve(Path(sys.argv[1]))
