@@ -92,10 +92,11 @@ class TrialLoop:
             self._record.add(events.Paused, reason=message, source="rig")
 
         def has_changed() -> bool:
+            if supervisor.engage_source or supervisor.hold() != (state, message):
+                return True
             if needs_operator and not controls.is_attended():
                 supervisor.fail(supervisor.fault or f"the session was {state}, and the input ended")
-                return True
-            return bool(supervisor.engage_source) or supervisor.hold() != (state, message)
+            return supervisor.has_failed
 
         controls.is_awaited = needs_operator
         try:
