@@ -25,6 +25,7 @@ _DIRECTIONS = {
 _TILTS = ("roll", "pitch", "ralp", "larp")
 _SI_PER_UNIT = {"deg/s": math.pi / 180, "m/s": 1.0, "cm/s": 0.01, "mm/s": 0.001}
 LONGEST_S = 60
+SHORTEST_RETURN_S = 1.5
 
 
 class Vibration(Settings):
@@ -56,7 +57,7 @@ class Motion(Stimulus):
     azimuth_deg: float = Field(default=0, ge=-360, le=360)
     elevation_deg: float = Field(default=0, ge=-90, le=90)
     peak_velocity_m_s: float | None = Field(default=None, gt=0)  # of a `heading`
-    slow_return_s: float | None = Field(default=None, ge=1, le=LONGEST_S)
+    slow_return_s: float | None = Field(default=None, ge=SHORTEST_RETURN_S, le=LONGEST_S)
     vibration: Vibration | None = None
 
     device: ClassVar[Literal["platform"]] = "platform"
@@ -84,6 +85,11 @@ class Motion(Stimulus):
     @property
     def length_s(self) -> float:
         return self.duration_s or 1 / (self.frequency_hz or math.nan)
+
+    @property
+    def return_s(self) -> float:
+        """The least time taken to go back after each answer; 0 if the platform stays put."""
+        return self.slow_return_s or (SHORTEST_RETURN_S if self.is_tilt else 0)
 
     @property
     def is_tilt(self) -> bool:

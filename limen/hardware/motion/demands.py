@@ -18,7 +18,11 @@ _HEADING_GRID_DEG = 3
 
 def check_demands(mechanism: Mechanism, demands: Mapping[str, Demand]) -> list[Finding]:
     return [
-        replace(finding, message=f"condition '{name}': {finding.message}")
+        Finding(
+            finding.verdict,
+            f"Condition '{name}': {finding.message}.",
+            finding.remedy and f"{finding.remedy[0].upper()}{finding.remedy[1:]}.",
+        )
         for name, demand in demands.items()
         for finding in _findings(mechanism, demand)
     ]

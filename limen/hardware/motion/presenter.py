@@ -59,8 +59,8 @@ class PlatformPresenter(Presenter):
 
     def present(self, trial: Trial, onset_s: float, wait: Waiter) -> Delivery:
         motion, trajectory = self._motion(trial), self._trajectory(trial)
-        if motion.is_tilt or motion.slow_return_s:
-            self._due_return = trajectory.head[0], motion.slow_return_s or 0
+        if motion.return_s:
+            self._due_return = trajectory.head[0], motion.return_s
         played = self._drive.play(trajectory, onset_s, wait, mark=True)
         return Delivery(played.onset_s, played.rest_s - played.onset_s, trial.stimulus)
 

@@ -5,14 +5,14 @@ from contextlib import suppress
 
 import numpy as np
 
-from limen.core.stimuli.motion import Motion, Vibration
+from limen.core.stimuli.motion import SHORTEST_RETURN_S, Motion, Vibration
 from limen.hardware.motion import ANGULAR, LINEAR, TILT, YAW, Floats, lengths, rotations
 from limen.hardware.motion.mechanism import Mechanism, Refused, Reserve, Trajectory
 
 # A stimulus keeps this far inside the reach, so that the way back from it always has room.
 STIMULUS_MARGIN_M = 0.001
 
-GLIDE_DEG_S, GLIDE_M_S, SHORTEST_GLIDE_S = 5.0, 0.05, 1.5
+GLIDE_DEG_S, GLIDE_M_S = 5.0, 0.05
 SHORTEST_STOP_S = 0.1
 _VIBRATION_TONES = 24
 
@@ -85,7 +85,7 @@ def glide_duration_s(mechanism: Mechanism, change: Floats) -> float:
     turn_deg = math.degrees(lengths(change[ANGULAR]))
     travel_m = _travel_m(mechanism, change)
     return max(
-        SHORTEST_GLIDE_S,
+        SHORTEST_RETURN_S,
         2 * turn_deg / min(GLIDE_DEG_S, limits.velocity_deg_s / 3),
         2 * float(lengths(change[LINEAR])) / GLIDE_M_S,
         2 * travel_m / (limits.velocity_m_s / 3),
