@@ -29,3 +29,22 @@ COLUMNS: dict[str, str] = {
     "duration_s": "From the onset until the stimulus was over and at rest",
     "simulated": "Whether anything in the session was simulated",
 }
+
+# Columns that only other tools' tables have.
+FOREIGN_COLUMNS: dict[str, str] = {
+    "magnitude": "The unsigned level, where stimulus is just the side",
+    "count": "How many trials the row stands for",
+    "n1": "The first of the two numbers compared",
+    "n2": "The second of the two numbers compared",
+    "ratio": "The ratio of the two numbers, in place of n1 and n2",
+    "log_ratio": "The natural logarithm of that ratio, with or without a sign",
+    "nr_s1": "Counts for the negative stimulus, from the surest -1 answer to the surest +1",
+    "nr_s2": "The same counts for the positive stimulus",
+    "hits": "How many positive stimuli were answered +1",
+    "misses": "How many positive stimuli were answered -1",
+    "false_alarms": "How many negative stimuli were answered +1",
+    "correct_rejections": "How many negative stimuli were answered -1",
+}
+
+# What tells one run from another, and so the default grouping.
+IDENTITY = ("subject", "session", "condition")

@@ -1,0 +1,231 @@
+"""Gather sessions and tables into one canonical trial table."""
+
+from __future__ import annotations
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from limen.core.columns import IDENTITY
+from limen.core.errors import InputError, suggest
+from limen.store.canonical import NoTrials, canonical_table
+from limen.store.names import find_column
+from limen.store.reading import Reading
+from limen.store.sheet import Sheet
+from limen.store.table_files import WORKBOOK_SUFFIXES, frame_sheet, read_sheet
+
+if TYPE_CHECKING:
+    from limen.core.events import Event, Started
+
+PathLike = str | os.PathLike[str]
+Data = pd.DataFrame | PathLike | Sequence[PathLike]
+Progress = Callable[[str, int, int], None]  # stage, done, total
+
+_JOURNAL = "journal.jsonl"  # named here too, so that reading a table need not load the events
+_TABLE_SUFFIXES = (".csv", ".tsv", *WORKBOOK_SUFFIXES)
+_NOT_TRIALS = ("fits.csv", "exclusions.csv", "participants.tsv", "sessions.tsv")
+
+
+@dataclass
+class Source:
+    """One session or table."""
+
+    name: str
+    trials: pd.DataFrame
+    notes: list[str] = field(default_factory=list)
+    events: Sequence[Event] = ()  # a session's
+
+    @property
+    def started(self) -> Started | None:
+        return self.events[0] if self.events and self.events[0].kind == "started" else None
+
+    @property
+    def is_simulated(self) -> bool:
+        if self.started:
+            return self.started.simulated
+        return "simulated" in self.trials and bool(self.trials["simulated"].all())
+
+
+@dataclass
+class Dataset:
+    sources: list[Source]
+    by: list[str]
+    notes: list[str]
+
+
+def session_source(name: str, events: Sequence[Event]) -> Source:
+    from limen.store.trial_table import trial_table
+
+    return Source(name, trial_table(events), events=events)
+
+
+def read_data(data: Data, reading: Reading, progress: Progress | None = None) -> Dataset:
+    """Read a DataFrame, or any mix of sessions, tables and folders of either."""
+    notes: list[str] = []
+    if isinstance(data, pd.DataFrame):
+        sources = [_table_source(frame_sheet(data, reading), reading)]
+    else:
+        paths = [data] if isinstance(data, str | os.PathLike) else data
+        sources = _read_paths(list(map(Path, paths)), reading, notes, progress)
+    by = _grouping(sources, reading, notes)
+    _share_number_of_ratings(sources)
+    return Dataset(sources, by, notes + _gather_notes(sources))
+
+
+def _read_paths(
+    paths: list[Path], reading: Reading, notes: list[str], progress: Progress | None
+) -> list[Source]:
+    files = {file.resolve(): file for path in paths for file in _files_under(path, notes)}
+    sources = []
+    for done, file in enumerate(files.values()):
+        if progress:
+            progress("Reading", done, len(files))
+        try:
+            sources.append(_read_file(file, reading))
+        except NoTrials as error:
+            if len(files) == 1:
+                raise
+            notes.append(f"Left out {error}")
+    if not sources:
+        raise InputError("None of these files holds a trial. Name a session's folder or a table.")
+    return _without_simulated(_without_copies(sources, notes), paths, notes)
+
+
+def _files_under(path: Path, notes: list[str]) -> list[Path]:
+    if not path.exists():
+        siblings = [other.name for other in path.parent.glob("*")][:1000]
+        hint = suggest(path.name, siblings)
+        remedy = hint if hint.endswith("?") else "name a session's folder or a table."
+        raise InputError(f"{path}: no such file or folder; {remedy}")
+    if not path.is_dir():
+        return [path]
+    files = list(_walk(path))
+    sessions = [file for file in files if file.name in (_JOURNAL, "trials.csv")]
+    if any(file.name == _JOURNAL for file in sessions):
+        if others := [file for file in files if file not in sessions]:
+            notes.append(f"Read only the sessions in {path}, not tables such as {others[0]}.")
+        return sessions
+    if not files:
+        raise InputError(f"{path}: no sessions or tables here. Name a folder that holds some.")
+    return files
+
+
+def _walk(top: Path) -> Iterator[Path]:
+    for folder, subfolders, names in os.walk(top):
+        if _JOURNAL in names:
+            subfolders.clear()
+            yield Path(folder, _JOURNAL)
+            continue
+        subfolders[:] = sorted(n for n in subfolders if n[0] != "." and n != "derivatives")
+        for name in sorted(names):
+            is_table = name.lower().endswith(_TABLE_SUFFIXES) and not name.endswith(_NOT_TRIALS)
+            if is_table and not name.startswith((".", "~$")):  # Excel's lock files start so
+                yield Path(folder, name)
+
+
+def _read_file(path: Path, reading: Reading) -> Source:
+    try:
+        if path.suffix != ".jsonl":
+            return _table_source(read_sheet(path, reading), reading)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}.") from None
+    from limen.store.journal import read_journal
+
+    if path.stat().st_size == 0:
+        raise NoTrials(f"{path.parent}: no session was recorded here.")
+    source = session_source(str(path.parent), read_journal(path))
+    for name in (*reading.by, *reading.mentioned):
+        if header := find_column(source.name, name, list(source.trials.columns)):
+            source.trials[name] = source.trials[header]
+    return source
+
+
+def _table_source(sheet: Sheet, reading: Reading) -> Source:
+    return Source(sheet.name, canonical_table(sheet, reading), sheet.notes)
+
+
+def _without_copies(sources: list[Source], notes: list[str]) -> list[Source]:
+    """A backup of a session must not count twice. The longer journal is the later one."""
+    kept: dict[object, Source] = {}
+    for source in sources:
+        start = source.started
+        key = (start.subject, start.session, start.seed, start.wall_time) if start else source.name
+        if key in kept:
+            source, copy = sorted((kept[key], source), key=lambda one: -len(one.events))
+            notes.append(f"Left out {copy.name}, a copy of {source.name}.")
+        kept[key] = source
+    return list(kept.values())
+
+
+def _without_simulated(sources: list[Source], named: list[Path], notes: list[str]) -> list[Source]:
+    """Pilot data found in a folder never join real data. One named by itself is wanted."""
+    if all(source.is_simulated for source in sources):
+        notes.append("These data are simulated.")
+        return sources
+    wanted = {str(path.parent if path.name == _JOURNAL else path) for path in named}
+    kept = [one for one in sources if not one.is_simulated or one.name in wanted]
+    if left_out := len(sources) - len(kept):
+        notes.append(f"Simulated sessions left out, since there are real ones: {left_out:,}.")
+    for source in kept:
+        if source.is_simulated:
+            source.notes.append("This session is simulated.")
+    return kept
+
+
+def _grouping(sources: list[Source], reading: Reading, notes: list[str]) -> list[str]:
+    by = list(reading.by) or [n for n in IDENTITY if any(n in one.trials for one in sources)]
+    if not reading.by and not _identity_tells_apart(sources):
+        notes.append("Each file is fitted by itself; --by pools them, as in --by subject")
+        by.insert(0, "file")
+    for source in sources:
+        if "file" in by and "file" not in source.trials:
+            source.trials["file"] = source.name
+        for name in reading.by:
+            if name not in source.trials:
+                remedy = suggest(name, source.trials.columns)
+                raise InputError(f"{source.name}: no column '{name}' to group by; {remedy}")
+    return by
+
+
+def _identity_tells_apart(sources: list[Source]) -> bool:
+    """Whether no run of one file would be pooled with a run of another."""
+    if len(sources) == 1:
+        return True
+    runs: list[tuple[object, ...]] = []
+    for source in sources:
+        if start := source.started:
+            runs.append((start.subject, start.session))
+        elif "subject" not in source.trials:
+            return False
+        else:
+            keys = source.trials.reindex(columns=IDENTITY).drop_duplicates().map(str)
+            runs += keys.itertuples(index=False)
+    return len(set(runs)) == len(runs)
+
+
+def _share_number_of_ratings(sources: list[Source]) -> None:
+    """One person's file may never use the top rating that the others show was on offer."""
+    tables = [one.trials for one in sources if "stimulus_source" in one.trials and not one.events]
+    rated = [table for table in tables if "confidence_ratings" in table and "attempt" not in table]
+    most = max((table["confidence_ratings"].max() for table in rated), default=0)
+    for table in rated:
+        table["confidence_ratings"] = most
+
+
+def _gather_notes(sources: list[Source]) -> list[str]:
+    """Each note once, with the files that it is about."""
+    about: dict[str, list[str]] = defaultdict(list)
+    for source in sources:
+        for note in dict.fromkeys(source.notes):
+            about[note].append(source.name)
+    if len(sources) == 1:
+        return list(about)
+    return [
+        f"{names[0]}{f' and {len(names) - 1:,} more' if names[1:] else ''}: {note}"
+        for note, names in about.items()
+    ]
