@@ -96,9 +96,9 @@ class TrialLoop:
                 return True
             if needs_operator and not controls.is_attended():
                 supervisor.fail(supervisor.fault or f"the session was {state}, and the input ended")
+            controls.is_awaited = needs_operator
             return supervisor.has_failed
 
-        controls.is_awaited = needs_operator
         try:
             supervisor.wait_for(has_changed)
         finally:

@@ -111,6 +111,7 @@ class Supervisor:
         """Carry out every pending command. Raises `Interrupted` for a stop or an end."""
         self._tick()
         while command := self._controls.take():
+            self._controls.is_awaited = False  # this may be the one
             self._carry_out(command)
             self._tick()
 
