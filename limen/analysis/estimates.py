@@ -78,6 +78,13 @@ class Fit:
             self.note = np.where(where, reasons, self.note)
         return self
 
+    def remark(self, remarks: Texts) -> Self:
+        """Add to the note of each data set that has an estimate."""
+        estimated = ~np.isnan([estimate.value for estimate in self.parameters.values()]).all(axis=0)
+        for i in np.flatnonzero(estimated & (remarks != "")):
+            self.note[i] = f"{self.note[i]}; {remarks[i]}".removeprefix("; ")
+        return self
+
     @classmethod
     def gather(cls, size: int, parts: Sequence[tuple[Integers, "Fit"]]) -> Self:
         """One fit of `size` data sets, from fits of some of them and their positions."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from pydantic import ValidationError
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from limen.analysis.groups import Groups
 
 Options = Mapping[str, Mapping[str, object]]
+_Settings = TypeVar("_Settings", bound=Settings)
 
 IDENTITY = ("subject", "session", "condition")
 _ONE_SIDE_BY_CHANCE = 12  # coin tosses give more trials on one side only in 1 run of 4,096
@@ -85,8 +86,13 @@ def parse_options(
 
 def model_settings(model: str, given: Mapping[str, object]) -> Settings:
     """A model's validated options."""
+    return validated(catalogue.load(model).SETTINGS, model, given)
+
+
+def validated(settings: type[_Settings], model: str, given: Mapping[str, object]) -> _Settings:
+    """The options as their class, or an InputError that names the one at fault."""
     try:
-        return catalogue.load(model).SETTINGS.model_validate(given)
+        return settings.model_validate(given)
     except ValidationError as error:
         problem = error.errors()[0]
     path, message = problem["loc"][:1], problem["msg"].removeprefix("Value error, ")
@@ -143,8 +149,7 @@ def _refuse_split_sides(groups: Groups) -> None:
     by = list(groups.keys.columns)
     if "attempt" in groups.table and set(by) <= set(IDENTITY):
         return  # limen tosses a coin for the side, so the other one is still to come
-    stimulus = groups.column("stimulus")
-    left, right = groups.total(stimulus < 0), groups.total(stimulus > 0)
+    left, right = groups.total(groups.sides < 0), groups.total(groups.sides > 0)
     judged = (left + right > 0) & ~groups.lacks_right_answer
     one_sided = judged & (left * right == 0)
     if not (left[judged].any() and right[judged].any()):

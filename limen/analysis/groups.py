@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from limen.analysis.estimates import Fit, Flags, Floats, Integers, Texts, first_reason
+from limen.core.errors import InputError, suggest
 
 _BATCH_CELLS = 32_768  # small enough for a batch's arrays to stay in the processor's cache
 
@@ -39,9 +41,26 @@ class Groups:
         """A numeric column, for each trial; NaN where it is empty or absent."""
         return self._whole_column(name)[self._rows]
 
-    def labels(self, name: str) -> "pd.Series[str]":
-        """A column of any type, for each trial."""
-        return self.table[name].iloc[self._rows]
+    def labels(self, name: str) -> "pd.Series[Any]":
+        """A column of any type and in any letter case, for each trial."""
+        by_folded = {str(column).casefold(): column for column in self.table}
+        found = name if name in self.table else by_folded.get(name.casefold())
+        if found is None:
+            raise InputError(f"there is no column '{name}'; {suggest(name, map(str, self.table))}")
+        labels: pd.Series[Any] = self.table[found].iloc[self._rows]
+        return labels
+
+    def covariate(self, name: str) -> Floats:
+        """A column of the user's, for each trial: its numbers, or 0 and 1 for two labels."""
+        labels = self.labels(name)
+        numbers = pd.to_numeric(labels, errors="coerce")
+        if numbers.count() == labels.count():
+            values = numbers.to_numpy(float, na_value=np.nan)
+            return np.where(np.isfinite(values), values, np.nan)
+        codes, distinct = pd.factorize(labels.astype("string"), sort=True)
+        if len(distinct) != 2:
+            raise InputError(f"the covariate '{name}' must hold numbers, or just two labels")
+        return np.where(codes < 0, np.nan, codes)
 
     def equals(self, name: str, text: str) -> Flags:
         """For each trial, whether the column holds this text."""
@@ -124,9 +143,26 @@ class Groups:
         is_percent = self.equals("confidence_scale", "percent")
         return np.where(is_percent, self.column("confidence"), np.nan)
 
-    def mixed_units(self) -> Texts:
-        """For each group, the reason to withhold a fit of its levels, or ""."""
-        mixed = self.mixes("unit", among=~np.isnan(self.levels))
+    @cached_property
+    def sides(self) -> Floats:
+        """For each trial, the side that was asked for, −1 or +1; NaN for a stimulus of zero."""
+        return np.where(self.commanded == 0, np.nan, np.sign(self.commanded))
+
+    @cached_property
+    def commanded(self) -> Floats:
+        """For each trial, the signed level asked for where that is known, else the stimulus."""
+        commanded = self.column("commanded")
+        return np.where(np.isnan(commanded), self.column("stimulus"), commanded)
+
+    def mixed_units(self, with_sides: bool = False) -> Texts:
+        """For each group, the reason to withhold a fit of its levels, or "".
+
+        `with_sides` is for a fit that also takes the trials whose side alone is known.
+        """
+        has_level = ~np.isnan(self.levels)
+        mixed = self.mixes("unit", among=has_level)
+        if with_sides:
+            mixed |= self.total(has_level) * self.total(self.equals("stimulus_source", "side")) > 0
         return first_reason((mixed, "the group mixes stimulus units; group by condition as well"))
 
     def fit(self, function: Callable[..., Fit], *columns: Floats) -> Fit:

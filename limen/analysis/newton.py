@@ -78,8 +78,8 @@ def _invert(information: Floats) -> tuple[Floats, Flags]:
         np.linalg.cholesky(information)
         return np.asarray(np.linalg.inv(information), float), np.ones(len(information), bool)
     except np.linalg.LinAlgError:
-        finite = np.isfinite(information).all(axis=(1, 2))
-        values, vectors = np.linalg.eigh(np.where(finite[:, None, None], information, 0))
+        finite = np.isfinite(information).all(axis=(1, 2), keepdims=True)
+        values, vectors = np.linalg.eigh(np.where(finite, information, 0))
         floor = 1e-14 * np.abs(values).max(axis=1, keepdims=True)
         scaled = vectors / np.maximum(np.abs(values), floor)[:, None, :]
         return scaled @ vectors.mT, np.asarray((values > floor).all(axis=1))

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from pydantic import Field
 from scipy.special import ndtri
 
+from limen.analysis.censored import OPEN_END, derivatives
 from limen.analysis.estimates import (
     FEWEST_TRIALS,
     TOO_FEW,
@@ -26,7 +27,6 @@ from limen.analysis.estimates import (
     first_reason,
     spread,
 )
-from limen.analysis.gaussian import log_between, log_density
 from limen.analysis.newton import maximise
 from limen.analysis.psychometric import Line, standardise
 from limen.core.errors import InputError
@@ -36,8 +36,6 @@ if TYPE_CHECKING:
     from limen.analysis.groups import Groups
 
 ConfidenceFunction = Literal["gaussian", "linear"]
-
-_OPEN_END = 1e6  # stands for infinity, and keeps 0 × edge finite
 
 
 class CsdOptions(Settings):
@@ -110,7 +108,7 @@ def fit_csd(
         design = np.empty((len(x), 3, 2, x.shape[1]))  # data set, parameter, edge, trial
         design[:, 0], design[:, 1] = -q[:, None], -(q * x)[:, None]
         design[:, 2, 0], design[:, 2, 1] = edges
-        best = maximise(_log_likelihood, start, (design, count))
+        best = maximise(derivatives, start, (design, np.zeros_like(design[:, 0]), count))
         (intercept, slope, k), v = best.point.T, best.covariance.T
         line = Line(intercept, slope, v[0, 0], v[0, 1], v[1, 1], centre, scale)
         parameters = {"mu": line.mu(), "sigma": line.sigma()}
@@ -135,8 +133,8 @@ def bin_edges(
     upper = (percent + resolution / 2) / 100
     is_open = upper >= 1
     if function == "gaussian":
-        return ndtri(lower), np.where(is_open, _OPEN_END, ndtri(upper))
-    return lower - 0.5, np.where(is_open, _OPEN_END, upper - 0.5)
+        return ndtri(lower), np.where(is_open, OPEN_END, ndtri(upper))
+    return lower - 0.5, np.where(is_open, OPEN_END, upper - 0.5)
 
 
 def _has_three_reports(q: Floats, percent: Floats, count: Floats) -> Flags:
@@ -147,7 +145,7 @@ def _has_three_reports(q: Floats, percent: Floats, count: Floats) -> Flags:
 
 
 def _least_squares(x: Floats, q: Floats, count: Floats, lower: Floats, upper: Floats) -> Floats:
-    y = q * np.where(upper == _OPEN_END, 1.15 * lower, (lower + upper) / 2)
+    y = q * np.where(upper == OPEN_END, 1.15 * lower, (lower + upper) / 2)
     weighted = y * count / count.sum(axis=1, keepdims=True)
     start = np.ones((len(x), 3))
     start[:, 0], start[:, 1] = weighted.sum(axis=1), (weighted * x).sum(axis=1)
@@ -155,16 +153,3 @@ def _least_squares(x: Floats, q: Floats, count: Floats, lower: Floats, upper: Fl
     residual = np.maximum(total - start[:, 0] ** 2 - start[:, 1] ** 2, 0.01 * total)
     scaled: Floats = start / np.sqrt(residual)[:, None]
     return scaled
-
-
-def _log_likelihood(point: Floats, design: Floats, count: Floats) -> tuple[Floats, Floats, Floats]:
-    flat = design.reshape(len(point), 3, -1)
-    ends = (point[:, None] @ flat).reshape(len(point), 2, -1)
-    logs = log_between(ends[:, 0], ends[:, 1])
-    pulls = np.exp(log_density(ends) - logs[:, None])
-    pulls[:, 0] *= -1
-    pulled = design * pulls[:, None]
-    scores = pulled[:, :, 0] + pulled[:, :, 1]
-    weighted = scores * count[:, None]
-    bends = (pulled * (ends * count[:, None])[:, None]).reshape(flat.shape)
-    return (count * logs).sum(axis=1), weighted.sum(axis=2), weighted @ scores.mT + bends @ flat.mT

@@ -21,7 +21,7 @@ from limen.analysis.estimates import (
     first_reason,
     spread,
 )
-from limen.analysis.gaussian import log_density
+from limen.analysis.noise import NORMAL
 from limen.analysis.psychometric import Line, standardise
 from limen.core.settings import Settings
 
@@ -120,7 +120,7 @@ def _solve(x: Floats, q: Floats, count: Floats, wanted: Flags, reduce_bias: bool
     intercept, slope = np.zeros(len(x)), 2 * (powers[:, 1] * q).sum(axis=1) / count.sum(axis=1)
     for _ in range(_MOST_STEPS if len(active) else 0):
         margin = np.clip(q * (intercept[:, None] + slope[:, None] * x), -35, 35)
-        chosen, density = ndtr(margin), np.exp(log_density(margin))
+        chosen, density = ndtr(margin), np.exp(NORMAL.log_density(margin))
         hazard = density / chosen
         terms = np.stack([q * hazard, hazard * (hazard + margin), hazard * density], axis=2)
         terms[:, :, 2] /= np.maximum(1 - chosen, 1e-15)
