@@ -136,8 +136,9 @@ def _read_file(path: Path, reading: Reading) -> Source:
         raise InputError(f"{path}: {error.strerror}.") from None
     from limen.store.journal import read_journal
 
-    if path.stat().st_size == 0:
-        raise NoTrials(f"{path.parent}: no session was recorded here.")
+    with path.open("rb") as journal:
+        if not journal.readline(1 << 24).endswith(b"\n"):  # killed before it began
+            raise NoTrials(f"{path.parent}: no session was recorded here.")
     source = session_source(str(path.parent), read_journal(path))
     for name in (*reading.by, *reading.mentioned):
         if header := find_column(source.name, name, list(source.trials.columns)):
