@@ -39,6 +39,11 @@ class Estimate(NamedTuple):
         factor = np.exp(Z95 * log_error)
         return cls(value, value / factor, value * factor)
 
+    def shifted(self, factor: Floats) -> Self:
+        """With the interval multiplied by `factor`, and still holding the value."""
+        lower, upper = self.lower * factor, self.upper * factor
+        return type(self)(self.value, np.minimum(lower, self.value), np.maximum(upper, self.value))
+
     def without(self, where: Flags) -> Self:
         return type(self)(*np.where(where, np.nan, self))
 

@@ -4,7 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from limen.analysis.estimates import TOO_FEW, Estimate, Floats, Texts, first_reason
+from limen.analysis.estimates import TOO_FEW, Z95, Estimate, Floats, Texts, first_reason
+
+_MOST_DOUBT = 0.75  # Fieller's g; at 1 his interval has no ends
 
 
 class Line(NamedTuple):
@@ -22,9 +24,16 @@ class Line(NamedTuple):
         return self.intercept_variance + x * (2 * self.covariance + x * self.slope_variance)
 
     def mu(self) -> Estimate:
+        """With Fieller's interval, held to a finite width where the slope is very uncertain."""
         crossing = -self.intercept / self.slope
-        error = np.sqrt(self.variance_at(crossing)) / self.slope
-        return Estimate.normal(self.centre + self.scale * crossing, self.scale * error)
+        reach = (Z95 / self.slope) ** 2
+        doubt = reach * self.slope_variance
+        lean = reach * (self.covariance + crossing * self.slope_variance)
+        held = np.minimum(1, _MOST_DOUBT / doubt)
+        lean, rest = held * lean, 1 - held * doubt
+        half = np.sqrt(lean * lean + rest * reach * self.variance_at(crossing))
+        mu, unit = self.centre + self.scale * crossing, self.scale / rest
+        return Estimate(mu, mu + unit * (lean - half), mu + unit * (lean + half))
 
     def sigma(self) -> Estimate:
         log_error = np.sqrt(self.slope_variance) / self.slope

@@ -12,12 +12,13 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field
-from scipy.special import ndtri
+from scipy.special import ndtri, stdtrit
 
 from limen.analysis.censored import OPEN_END, derivatives
 from limen.analysis.estimates import (
     FEWEST_TRIALS,
     TOO_FEW,
+    Z95,
     Estimate,
     Fit,
     Flags,
@@ -109,11 +110,15 @@ def fit_csd(
         design[:, 0], design[:, 1] = -q[:, None], -(q * x)[:, None]
         design[:, 2, 0], design[:, 2, 1] = edges
         best = maximise(derivatives, start, (design, np.zeros_like(design[:, 0]), count))
-        (intercept, slope, k), v = best.point.T, best.covariance.T
+        # As in any regression, the line takes two degrees of freedom from the noise's estimate.
+        freedom = n_trials - 2
+        widening = n_trials / freedom * (stdtrit(freedom, 0.975) / Z95) ** 2
+        shortfall = np.exp(1.5 / freedom)
+        (intercept, slope, k), v = best.point.T, best.covariance.T * widening
         line = Line(intercept, slope, v[0, 0], v[0, 1], v[1, 1], centre, scale)
-        parameters = {"mu": line.mu(), "sigma": line.sigma()}
+        parameters = {"mu": line.mu(), "sigma": line.sigma().shifted(shortfall)}
         if confidence_function == "gaussian":
-            parameters["k"] = Estimate.log_normal(k, np.sqrt(v[2, 2]) / k)
+            parameters["k"] = Estimate.log_normal(k, np.sqrt(v[2, 2]) / k).shifted(1 / shortfall)
         else:
             log_variance = v[1, 1] / slope**2 - 2 * v[1, 2] / (slope * k) + v[2, 2] / k**2
             parameters["slope"] = Estimate.log_normal(slope / (k * scale), np.sqrt(log_variance))

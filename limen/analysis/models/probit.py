@@ -30,7 +30,8 @@ if TYPE_CHECKING:
 
 Method = Literal["bias-reduced", "ml"]
 
-_MOST_STEPS = 200
+_FULL_STEPS = 20  # a fit that takes more is circling its root, and goes on with shorter ones
+_MOST_STEPS = 300
 _SETTLED = 1e-12  # the squared length of a step, in standard errors
 
 
@@ -118,7 +119,7 @@ def _solve(x: Floats, q: Floats, count: Floats, wanted: Flags, reduce_bias: bool
     for power in range(1, 5):
         np.multiply(powers[:, power - 1], x, out=powers[:, power])
     intercept, slope = np.zeros(len(x)), 2 * (powers[:, 1] * q).sum(axis=1) / count.sum(axis=1)
-    for _ in range(_MOST_STEPS if len(active) else 0):
+    for attempt in range(_MOST_STEPS if len(active) else 0):
         margin = np.clip(q * (intercept[:, None] + slope[:, None] * x), -35, 35)
         chosen, density = ndtr(margin), np.exp(NORMAL.log_density(margin))
         hazard = density / chosen
@@ -133,7 +134,8 @@ def _solve(x: Floats, q: Floats, count: Floats, wanted: Flags, reduce_bias: bool
             j0, j1, j2 = j0 + 1, j1 + h1, j2 + h2
         determinant = j0 * j2 - j1 * j1
         step0, step1 = (j2 * u0 - j1 * u1) / determinant, (j0 * u1 - j1 * u0) / determinant
-        intercept, slope = intercept + step0, slope + step1
+        stride = 1 if attempt < _FULL_STEPS else 0.4
+        intercept, slope = intercept + stride * step0, slope + stride * step1
         going = step0 * u0 + step1 * u1 > _SETTLED
         if not going.all():
             deviance = -2 * (count * np.log(chosen)).sum(axis=1)
