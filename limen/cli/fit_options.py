@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from limen.cli.arguments import split_assignments
 from limen.cli.output import progress_bar, tell
-from limen.core.errors import InputError
 
 if TYPE_CHECKING:
     from limen.runner.refit import Refit
@@ -52,22 +52,11 @@ Settings = Annotated[
 ]
 
 
-def assignments(flag: str, given: list[str] | None) -> dict[str, str]:
-    pairs: dict[str, str] = {}
-    for text in given or ():
-        name, equals, value = (part.strip() for part in text.partition("="))
-        if not (name and equals):
-            raise InputError(f"{flag} {text}: write it as {flag} NAME=VALUE")
-        if pairs.setdefault(name, value) != value:
-            raise InputError(f"{flag} gives {name} twice. Keep one.")
-    return pairs
-
-
 def fit_paths(paths: Paths, model: Models, by: By, column: Columns, settings: Settings) -> Refit:
     """Fit with a progress bar, then say what was assumed or left out."""
     from limen.runner.refit import names_in, refit
 
-    columns, options = assignments("--column", column), assignments("--set", settings)
+    columns, options = split_assignments(column, "--column"), split_assignments(settings, "--set")
     with progress_bar() as progress:
         result = refit(paths, names_in(model), names_in(by), columns, options, progress)
     for note in result.dataset.notes:

@@ -26,7 +26,7 @@ def print_table(table: pd.DataFrame, format: str = "table") -> None:
     """Print any tidy table. CSV and JSON keep every digit."""
     from limen.store.saving import csv_text
 
-    render = {Format.table: _aligned_text, Format.csv: csv_text, Format.json: _json_text}
+    render = {Format.table: aligned_text, Format.csv: csv_text, Format.json: _json_text}
     sys.stdout.write(render[Format(format)](table))
     sys.stdout.flush()
 
@@ -73,7 +73,7 @@ def _json_value(value: object) -> object:
     return None if isinstance(value, float) and math.isinf(value) else value
 
 
-def _aligned_text(table: pd.DataFrame) -> str:
+def aligned_text(table: pd.DataFrame) -> str:
     """Lines are as long as they need to be: nothing is cut or wrapped."""
     columns = []
     for name, values in _cells(table).items():

@@ -1,6 +1,7 @@
 """Fit sessions, folders and other tools' tables after the event."""
 
 import json
+import logging
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -76,6 +77,21 @@ def refit(
         **declared,
     )
     return fit_dataset(read_data(data, reading, progress), models, options, progress)
+
+
+def refit_logging(
+    data: Data,
+    model: str | Sequence[str] | None,
+    by: str | Sequence[str] | None,
+    columns: Mapping[str, str] | None,
+    options: Mapping[str, object],
+) -> Refit:
+    """`refit` for Python callers: the notes are logged, and kept in the fits' attrs."""
+    result = refit(data, names_in(model), names_in(by), columns, flatten(options))
+    for note in result.dataset.notes:
+        logging.getLogger("limen").warning(note)
+    result.fits.attrs["notes"] = result.dataset.notes
+    return result
 
 
 def fit_dataset(
