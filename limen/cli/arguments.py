@@ -17,10 +17,11 @@ OverridesOption = Annotated[
 
 
 def split_assignments(assignments: Iterable[str] | None, option: str = "--set") -> dict[str, str]:
-    pairs = {}
+    pairs: dict[str, str] = {}
     for assignment in assignments or ():
-        key, equals, value = assignment.partition("=")
-        if not equals or not key.strip():
+        key, equals, value = (part.strip() for part in assignment.partition("="))
+        if not (key and equals):
             raise InputError(f"{option} {assignment}: write it as {option} KEY=VALUE.")
-        pairs[key.strip()] = value.strip()
+        if pairs.setdefault(key, value) != value:
+            raise InputError(f"{option} gives {key} twice. Keep one.")
     return pairs

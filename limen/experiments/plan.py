@@ -104,6 +104,11 @@ class Plan:
         left = sum(s.quota[t] - s.counted[t] for s in self._stages for t in s.open_tracks())
         return done, done + left
 
+    def most_test_trials(self) -> int:
+        """The most that any one condition can come to."""
+        tests = [track for (phase, _), track in self.tracks.items() if phase == "test"]
+        return max((sum(s.quota.get(track, 0) for s in self._stages) for track in tests), default=0)
+
     def needs_new_block(self) -> bool:
         stage = self.stage
         return stage is not None and (

@@ -1,13 +1,21 @@
 """The one path of every event: to the disk, then to the plan, then to whoever is watching."""
 
 from datetime import datetime
+from typing import Protocol
 
 from limen.core.clock import Clock
 from limen.core.devices import Prompt
 from limen.core.events import BlockStarted, Event, Resumed, Started
 from limen.experiments.plan import Plan
 from limen.runner.listeners import Listener, State, Status
-from limen.store.journal import Journal
+
+
+class EventLog(Protocol):
+    """The journal, or a rehearsal's stand-in for it."""
+
+    events: list[Event]
+
+    def append(self, event: Event) -> None: ...
 
 
 def wall_time() -> str:
@@ -17,7 +25,7 @@ def wall_time() -> str:
 class Record:
     """Replays what the journal already holds into a fresh plan, then carries on from there."""
 
-    def __init__(self, journal: Journal, plan: Plan, clock: Clock, listener: Listener) -> None:
+    def __init__(self, journal: EventLog, plan: Plan, clock: Clock, listener: Listener) -> None:
         self.plan = plan
         self.listener = listener
         self._journal = journal
