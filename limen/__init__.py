@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    import os
+
     import pandas as pd
 
     from limen.store.sources import Data
 
 __version__ = "0.1.0"
-__all__ = ["fit"]
+__all__ = ["fit", "simulate"]
 
 
 def fit(
@@ -42,3 +44,32 @@ def fit(
         logging.getLogger(__name__).warning(note)
     result.fits.attrs["notes"] = result.dataset.notes
     return result.fits
+
+
+def simulate(
+    protocol: str | os.PathLike[str] | Sequence[str | os.PathLike[str]],
+    runs: int = 1000,
+    at: int | Sequence[int] = (),
+    model: str | Sequence[str] | None = None,
+    **options: Any,
+) -> pd.DataFrame:
+    """Run a protocol, or several side by side, against simulated observers.
+
+    Each run is fitted after the first `at` test trials. The keywords are those of the command:
+    `seed`, `overrides` (`{"observer.sigma": 2}`), `vary` (`{"selector.kind": ["psi", "random"]}`),
+    `population` (`{"sigma": "loguniform:0.3:3"}`), `precision` (`{"sigma": "15%"}`), `rig`, `jobs`
+    and `scheduler`.
+
+    Returns model, n_trials, parameter, mean, sd, bias, rmse and coverage, then rmse_log,
+    not_estimable and trials_run. `attrs["sessions"]` has the duration and the largest excursion,
+    and `attrs["trials_needed"]` the answer to `precision`, each as a list of rows.
+    """
+    from limen.runner.refit import names_in
+    from limen.runner.study import run_study
+
+    counts = [at] if isinstance(at, int) else list(at)
+    study = run_study(protocol, runs, counts, names_in(model), **options)
+    for name in ("sessions", "trials_needed"):
+        if (table := getattr(study, name)) is not None:
+            study.recovery.attrs[name] = table.to_dict("records")
+    return study.recovery

@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from limen.cli.arguments import OverridesOption, split_assignments
-from limen.cli.output import Format, print_table, progress_bar, tell
+from limen.cli.output import Format, aligned_text, print_table, progress_bar, tell
 from limen.core.errors import InputError
 
 
@@ -51,7 +51,6 @@ def command(
     format: Annotated[Format, typer.Option(help="How to print the table.")] = Format.table,
 ) -> None:
     """Plan a study: bias, precision and coverage against trial count."""
-    from limen.cli.output import _aligned_text as aligned_text
     from limen.runner.refit import names_in
     from limen.runner.study import run_study
 
