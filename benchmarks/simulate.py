@@ -24,7 +24,7 @@ TRIALS = [20, 40, 60, 80, 100]
 
 def peer_session(generator):
     stairs = StairHandler(
-        4, nReversals=1, nTrials=100, nUp=1, nDown=3, stepType="db", stepSizes=[6, 3, 1.5],
+        4, nReversals=3, nTrials=100, nUp=1, nDown=3, stepType="db", stepSizes=[6, 3, 1.5],
         minVal=0.02, maxVal=16, applyInitialRule=False, originPath=-1, autoLog=False,
     )  # fmt: skip
     rows = []

@@ -10,10 +10,11 @@ if TYPE_CHECKING:
 
     import pandas as pd
 
+    from limen.analysis.run import Run
     from limen.store.sources import Data
 
 __version__ = "0.1.0"
-__all__ = ["fit", "simulate"]
+__all__ = ["fit", "runs", "simulate"]
 
 
 def fit(
@@ -35,15 +36,26 @@ def fit(
     note. What was assumed or left out is logged, and kept in the result's `attrs["notes"]`.
     Bad input raises `InputError`, a `ValueError`.
     """
-    import logging
+    from limen.runner.refit import refit_logging
 
-    from limen.runner.refit import flatten, names_in, refit
+    return refit_logging(data, model, by, columns, options).fits
 
-    result = refit(data, names_in(model), names_in(by), columns, flatten(options))
-    for note in result.dataset.notes:
-        logging.getLogger(__name__).warning(note)
-    result.fits.attrs["notes"] = result.dataset.notes
-    return result.fits
+
+def runs(
+    data: Data,
+    model: str | Sequence[str] | None = None,
+    by: str | Sequence[str] | None = None,
+    columns: Mapping[str, str] | None = None,
+    **options: object,
+) -> list[Run]:
+    """Fit as `fit` does, and return each group's trials with its fits.
+
+    The figures in `limen.analysis.plots` take these.
+    """
+    from limen.runner.refit import refit_logging
+    from limen.runner.reporting import runs_of
+
+    return runs_of(refit_logging(data, model, by, columns, options))
 
 
 def simulate(

@@ -60,8 +60,8 @@ class TrialLoop:
             self._room.responder.show(Screen("end", self._protocol.wording.end))
 
     def _step(self, stage: Stage) -> None:
-        if self.supervisor.engage_source:
-            self._engage(self.supervisor.engage_source)
+        if self.supervisor.may_engage():
+            self._engage()
         elif hold := self.supervisor.hold():
             self._hold(*hold)
         elif self._break_end_s is not None or self._plan.is_break_due():
@@ -73,10 +73,12 @@ class TrialLoop:
         else:
             self._next_trial(stage)
 
-    def _engage(self, source: str) -> None:
+    def _engage(
+        self,
+    ) -> None:
         supervisor = self.supervisor
+        self._record.add(events.Engaged, source=supervisor.engage_source)
         supervisor.engage_source = supervisor.fault = None
-        self._record.add(events.Engaged, source=source)
         self._record.publish("engaging")
         self._room.presenter.engage(supervisor)
         supervisor.is_engaged = True
@@ -92,7 +94,7 @@ class TrialLoop:
             self._record.add(events.Paused, reason=message, source="rig")
 
         def has_changed() -> bool:
-            if supervisor.engage_source or supervisor.hold() != (state, message):
+            if supervisor.may_engage() or supervisor.hold() != (state, message):
                 return True
             if needs_operator and not controls.is_attended():
                 supervisor.fail(supervisor.fault or f"the session was {state}, and the input ended")
@@ -114,7 +116,7 @@ class TrialLoop:
             self._record.add(events.Rested, reason="break")
             self._break_end_s = now_s + self._protocol.breaks.duration_s
         screen = Screen("break", self._protocol.wording.rest, max(self._break_end_s - now_s, 0))
-        self._record.publish("break", f"At least {screen.wait_s:.0f} s; 'resume' ends it sooner.")
+        self._record.publish("break", f"At least {screen.wait_s:.0f} s.")
         if self._await_dismissal(screen):
             self._break_end_s = None
 
@@ -229,5 +231,6 @@ class TrialLoop:
             self.supervisor.pause(f"{MISSES_BEFORE_PAUSING} misses in a row", "rig")
         self.supervisor.until(feedback_end_s)
         room.responder.show(Screen("dark"))  # the subject's stop needs the dark screen
-        if room.presenter.settle(self.supervisor):
+        # A return left undone becomes an announced re-centring.
+        if not self.supervisor.absence() and room.presenter.settle(self.supervisor):
             self._rest_s = room.clock.now_s()

@@ -83,14 +83,23 @@ class Supervisor:
 
     def hold(self) -> tuple[State, str] | None:
         """Why nothing new may start."""
+        absence = self.absence()
+        if self.engage_source and absence:
+            return "waiting", f"{absence} The platform will then engage; a stop cancels that."
         if self.fault:
-            return "fault", f"{self.fault} Once it is safe, type 'engage'."
+            return "fault", self.fault
         if not self.is_engaged:
-            return "disengaged", "Check the subject and the room, then type 'engage'."
+            return "disengaged", "Check the subject and the room first."
         if self.pause_reason is not None:
-            return "paused", f"{self.pause_reason} Type 'resume' to carry on.".strip()
-        reason = next(filter(None, (device.hold_reason() for device in self._devices)), None)
-        return ("waiting", reason) if reason else None
+            return "paused", self.pause_reason
+        return ("waiting", absence) if absence else None
+
+    def absence(self) -> str | None:
+        """Why a device, such as a tablet that is away, forbids any new motion."""
+        return next(filter(None, (device.hold_reason() for device in self._devices)), None)
+
+    def may_engage(self) -> bool:
+        return bool(self.engage_source) and not self.absence()
 
     def latch(self, fault: DeviceFault) -> None:
         self.fault, self.is_engaged, self.engage_source = str(fault), False, None

@@ -150,3 +150,12 @@ def test_a_failing_listener_does_not_halt_the_session(tmp_path):
             raise RuntimeError
 
     assert Bench(tmp_path).run(listeners=[Broken()]).events[-1].complete
+
+
+def test_engaging_waits_for_a_device_that_is_away(tmp_path):
+    bench = Bench(tmp_path)
+    bench.presenter.needs_engage, bench.holding = True, "The tablet is away."
+    bench.on(bench.in_state("disengaged"), "engage")
+    bench.on(lambda: bench.clock.now_s() > 50, lambda: setattr(bench, "holding", None)).run()
+    assert bench.of(events.Engaged)[0].t_s > 50
+    assert bench.events[-1].complete
