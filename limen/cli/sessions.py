@@ -6,12 +6,13 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from limen.cli.terminal import TerminalView, say
+from limen.cli.terminal import TerminalView
 from limen.core import events
 from limen.core.controls import Command, Controls
 from limen.core.errors import LimenError
 from limen.experiments.plan import Plan
 from limen.hardware.keyboard import COMMANDS
+from limen.hardware.terminal import say
 from limen.runner.listeners import Broadcast
 from limen.runner.loop import TrialLoop
 from limen.runner.online_fits import OnlineFits

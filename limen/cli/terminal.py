@@ -1,20 +1,14 @@
 """What the operator sees at the terminal while a session runs."""
 
-import sys
-from contextlib import suppress
 from itertools import groupby
 
 from limen.core.events import Event, Finished, Presented
 from limen.core.trial import Trial
+from limen.hardware.terminal import say
 from limen.runner.listeners import FitRows, Listener, Status
 
 # The one number from each model that is worth a glance mid-session.
 _LIVE_PARAMETERS = {"sigma": "σ", "m_ratio": "M", "w": "W", "a": "a", "b": "b"}
-
-
-def say(text: str) -> None:
-    with suppress(OSError):  # the terminal closed; the session must still end in order
-        print(text, file=sys.stderr, flush=True)
 
 
 class TerminalView(Listener):

@@ -12,6 +12,7 @@ from limen.core.controls import Command, CommandName, Controls
 from limen.core.devices import Prompt, Responder, Screen
 from limen.core.errors import InputError
 from limen.core.trial import Miss, Response
+from limen.hardware.terminal import say
 
 COMMANDS: tuple[CommandName, ...] = ("engage", "pause", "resume", "stop", "void", "note", "end")
 MAX_LINE_BYTES = 4096
@@ -108,14 +109,14 @@ class Keyboard(Responder):
         elif self._answers and not self._is_terminal and not self._controls.is_awaited:
             return False
         else:
-            _say(f"Ignored {line!r}: no answer is due. Commands: {', '.join(COMMANDS)}.")
+            say(f"Ignored {line!r}: no answer is due. Commands: {', '.join(COMMANDS)}.")
         return True
 
     def _take_answer(self, line: str, prompt: Prompt) -> None:
         try:
             answer = parse_answer(line, prompt)
         except InputError as error:
-            _say(str(error))
+            say(str(error))
             return
         if isinstance(answer, Response):
             elapsed_s = self._clock.now_s() - self._prompt_opened_s
@@ -132,7 +133,7 @@ class Keyboard(Responder):
             self.tick()
         self._prompt, self._answer = prompt, None
         self._prompt_opened_s = self._clock.now_s()
-        _say(f"{prompt.question} ({_example(prompt)})")
+        say(f"{prompt.question} ({_example(prompt)})")
 
     def answer(self) -> Response | Miss | None:
         return self._answer
@@ -141,14 +142,9 @@ class Keyboard(Responder):
         self._prompt = self._answer = None
         self._is_ready = not (screen.kind == "break" and self._is_terminal)
         if screen.text:
-            _say(f"To the subject: {screen.text}")
+            say(f"To the subject: {screen.text}")
         if not self._is_ready:
-            _say("Press Enter to carry on.")
+            say("Press Enter to carry on.")
 
     def is_ready(self) -> bool:
         return self._is_ready
-
-
-def _say(text: str) -> None:
-    with suppress(OSError):  # the terminal closed; the session must still end in order
-        print(text, file=sys.stderr, flush=True)

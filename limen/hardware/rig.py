@@ -6,10 +6,11 @@ from typing import Annotated, Literal
 from pydantic import PrivateAttr, SerializeAsAny
 
 from limen.configs import read_config
-from limen.core.devices import CueSettings, DeviceSettings, MarkerSettings, PresenterSettings
+from limen.core.devices import CueSettings, MarkerSettings, PresenterSettings
 from limen.core.document import parse_document, validate
 from limen.core.errors import InputError
 from limen.core.settings import Kinds, Settings
+from limen.hardware.responders import ResponderSettings
 
 AnyPlatform = Annotated[
     SerializeAsAny[PresenterSettings], Kinds("limen.hardware.platforms", "driver").validator
@@ -23,13 +24,6 @@ AnySound = Annotated[
 AnyMarker = Annotated[
     SerializeAsAny[MarkerSettings], Kinds("limen.hardware.markers", "driver").validator
 ]
-
-
-ResponderName = Literal["simulated", "keyboard"]
-
-
-class ResponderSettings(DeviceSettings):
-    driver: ResponderName = "keyboard"
 
 
 class Rig(Settings):

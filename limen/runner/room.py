@@ -30,29 +30,45 @@ class Room:
         return [self.presenter, self.responder, self.cue, *self.markers, *self.others]
 
 
-def open_room(spec: SessionSpec, controls: Controls, stack: ExitStack) -> Room:
+def open_room(
+    spec: SessionSpec, controls: Controls, stack: ExitStack, tablet: Responder | None = None
+) -> Room:
     """Connect everything, moving nothing. `stack` closes the presenter first."""
-    is_instant = spec.responder == "simulated" and spec.presenter_is_stand_in
-    clock: Clock = VirtualClock() if is_instant else RealClock()
+    clock: Clock = VirtualClock() if spec.is_instant else RealClock()
     setup = Setup(clock, spec.protocol.demands(), spec.seed)
 
     def kept(device: D) -> D:
         stack.callback(device.close)
         return device
 
-    keyboard = None if is_instant else _open_keyboard(spec, controls, clock)
+    keyboard = None if spec.is_instant else _open_keyboard(spec, controls, clock)
     rig = spec.rig
     cue = kept(rig.sound.open(setup)) if rig.sound and not spec.dry_run else SilentCue()
     markers = [] if spec.dry_run else [kept(marker.open(setup)) for marker in rig.markers]
     settings = spec.presenter_settings
-    presenter = kept(settings.open_simulated(setup) if spec.dry_run else settings.open(setup))
+    presenter = kept((settings.open_simulated if spec.swaps_presenter else settings.open)(setup))
     controls.on_stop = presenter.request_stop
 
-    if spec.responder == "keyboard":
-        assert keyboard is not None
-        return Room(clock, presenter, keyboard, cue, markers)
-    responder = SimulatedResponder(spec.protocol, spec.seed, clock)
-    return Room(clock, presenter, responder, cue, markers, [keyboard] if keyboard else [])
+    responder: Responder | None
+    if spec.responder == "simulated":
+        responder = SimulatedResponder(spec.protocol, spec.seed, clock)
+    elif spec.responder == "window":
+        responder = _window_of(presenter)
+    else:
+        responder = keyboard if spec.responder == "keyboard" else tablet
+    assert responder is not None
+    others: list[Device] = [keyboard] if keyboard and keyboard is not responder else []
+    return Room(clock, presenter, responder, cue, markers, others)
+
+
+def _window_of(presenter: Presenter) -> Responder:
+    responder = presenter.own_responder()
+    if responder is None:
+        raise InputError(
+            "The rig's display opens no window to answer in. Give it a real driver, add "
+            "--dry-run, or use --responder tablet or --responder keyboard."
+        )
+    return responder
 
 
 def _open_keyboard(spec: SessionSpec, controls: Controls, clock: Clock) -> Keyboard:

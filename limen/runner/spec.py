@@ -9,15 +9,17 @@ from importlib.metadata import version
 from typing import Self, get_args
 
 from limen import __version__
-from limen.core.devices import DeviceSettings, Finding, PresenterSettings
+from limen.core.devices import Finding, PresenterSettings
 from limen.core.document import validate
 from limen.core.errors import InputError, suggest
 from limen.core.events import Started
 from limen.experiments.protocol import Protocol, load_protocol
-from limen.hardware.rig import ResponderName, Rig, load_rig
+from limen.hardware.responders import ResponderName
+from limen.hardware.rig import Rig, load_rig
 from limen.runner.record import wall_time
 
 DRY_RUN_SUBJECT = "dryrun"
+WINDOW_RIG = "desktop-window"  # for a dry run that is answered in a window, and names no real one
 
 
 def software_versions() -> dict[str, str]:
@@ -52,6 +54,9 @@ class SessionSpec:
                 "A real session needs both --rig and --subject. To rehearse, add --dry-run."
             )
         room = load_rig(rig or f"simulated-{loaded.device}")
+        needs_window = dry_run and responder == "window" and loaded.device == "display"
+        if needs_window and room.presenter("display").is_simulated:
+            room = load_rig(WINDOW_RIG)
         return cls(
             loaded,
             room,
@@ -76,7 +81,7 @@ class SessionSpec:
             session=session,
             seed=self.seed,
             dry_run=self.dry_run,
-            simulated=bool(self.simulated_parts()),
+            simulated=self.dry_run or bool(self.simulated_parts()),
             responder=self.responder,
             protocol_text=self.protocol.text,
             rig_text=self.rig.text,
@@ -89,9 +94,15 @@ class SessionSpec:
         return self.rig.presenter(self.protocol.device)
 
     @property
-    def presenter_is_stand_in(self) -> bool:
-        """True where no device or emulator is waiting on the real clock."""
-        return self.dry_run or self.presenter_settings.driver == "simulated"
+    def swaps_presenter(self) -> bool:
+        """A dry run simulates the presenter, unless the answers come from its window."""
+        return self.dry_run and self.responder != "window"
+
+    @property
+    def is_instant(self) -> bool:
+        """True where no person, device or emulator is waiting on the real clock."""
+        is_stand_in = self.dry_run or self.presenter_settings.driver == "simulated"
+        return is_stand_in and self.responder == "simulated"
 
     @property
     def moves_a_person(self) -> bool:
@@ -99,12 +110,13 @@ class SessionSpec:
         return is_real and self.protocol.device == "platform"
 
     def simulated_parts(self) -> list[str]:
-        devices: dict[str, DeviceSettings | None] = {
-            self.protocol.device: self.presenter_settings,
-            "sound": self.rig.sound,
+        sound = self.rig.sound
+        is_simulated = {
+            self.protocol.device: self.swaps_presenter or self.presenter_settings.is_simulated,
+            "sound": sound and (self.dry_run or sound.is_simulated),
+            "subject": self.responder == "simulated",
         }
-        parts = [name for name, d in devices.items() if d and (self.dry_run or d.is_simulated)]
-        return [*parts, "subject"] if self.responder == "simulated" else parts
+        return [part for part in is_simulated if is_simulated[part]]
 
     def check(self) -> list[Finding]:
         """Refuse a session that must not start. Returns the warnings."""
@@ -114,6 +126,11 @@ class SessionSpec:
             )
         if self.responder not in (names := get_args(ResponderName)):
             raise InputError(f"--responder {self.responder}: {suggest(self.responder, names)}")
+        if self.responder == "window" and self.protocol.device != "display":
+            raise InputError(
+                "The window responder needs a display, and this protocol moves a platform. "
+                "Use --responder tablet or --responder keyboard."
+            )
         if self.moves_a_person and self.responder == "simulated":
             raise InputError(
                 "A simulated responder cannot drive a real platform. Use --dry-run, or an emulator."
