@@ -1,9 +1,9 @@
 """A simulated study, beside PsychoPy's StairHandler with scipy.optimize for each fit.
 
-python benchmarks/simulate.py [--runs 2000] [--peer-runs 50]      (needs the `display` extra)
+python benchmarks/simulate.py [--runs 10000] [--peer-runs 200]      (needs the `display` extra)
 
-Both run 100-trial 3-down/1-up staircases and fit a probit and the CSD model after 20, 40, 60, 80
-and 100 trials, on one core. The mean σ shows that they did the same job.
+Both run 100-trial 3-down/1-up staircases and fit a probit and the CSD model at the trial counts of
+Yi & Merfeld's tables or figures, on one core. The mean σ shows that they did the same job.
 """
 
 import argparse
@@ -19,7 +19,7 @@ from threadpoolctl import threadpool_limits
 
 import limen
 
-TRIALS = [20, 40, 60, 80, 100]
+JOBS = {"tables": range(20, 101, 20), "figures": range(15, 101, 5)}
 
 
 def peer_session(generator):
@@ -52,32 +52,38 @@ def peer_fits(stimulus, choice, percent):
         return np.exp(minimize(csd, [0, 0, 0], method="L-BFGS-B").x[1])
 
 
-def peer(runs):
+def peer(runs, counts):
     generator = np.random.default_rng(0)
     sessions = (peer_session(generator) for _ in range(runs))
-    return np.mean([[peer_fits(*session[:, :n]) for n in TRIALS][-1] for session in sessions])
+    return np.mean([[peer_fits(*session[:, :n]) for n in counts][-1] for session in sessions])
 
 
-def ours(runs):
+def ours(runs, counts):
     overrides = {"practice.trials": 0}
-    table = limen.simulate("yaw-threshold", runs, TRIALS, "probit,csd", overrides=overrides, jobs=1)
+    table = limen.simulate("yaw-threshold", runs, counts, "probit,csd", overrides=overrides, jobs=1)
     return table.query("model == 'csd' and parameter == 'sigma'")["mean"].iloc[-1]
+
+
+def cost_ms(name, job, runs, counts):
+    with threadpool_limits(1):
+        job(2, counts)  # imports
+        started_s = time.process_time()
+        sigma = job(runs, counts)
+    cost = 1000 * (time.process_time() - started_s) / runs
+    print(f"  {name:6} {cost:6.2f} ms of CPU a session (mean σ {sigma:.3f}, {runs} runs)")
+    return cost
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=2000)
+    parser.add_argument("--runs", type=int, default=10_000)
     parser.add_argument("--peer-runs", type=int, default=200)
     arguments = parser.parse_args()
-    costs_ms = []
-    for name, job, runs in (("limen", ours, arguments.runs), ("peer", peer, arguments.peer_runs)):
-        with threadpool_limits(1):
-            job(2)  # imports
-            started_s = time.process_time()
-            sigma = job(runs)
-        costs_ms.append(1000 * (time.process_time() - started_s) / runs)
-        print(f"{name:6} {costs_ms[-1]:6.2f} ms of CPU a session (mean σ {sigma:.3f}, {runs} runs)")
-    print(f"limen is {costs_ms[1] / costs_ms[0]:.1f} times faster")
+    for label, counts in JOBS.items():
+        print(f"The {label}: fits at {len(counts)} trial counts")
+        ours_ms = cost_ms("limen", ours, arguments.runs, counts)
+        peer_ms = cost_ms("peer", peer, arguments.peer_runs, counts)
+        print(f"  limen is {peer_ms / ours_ms:.1f} times faster")
 
     study = "simulate yaw-threshold --runs 10000 --at 20,40,60,80,100 --model probit,csd"
     started_s = time.perf_counter()

@@ -90,6 +90,7 @@ def compare(runs, observers=OBSERVERS, **options):
     allowed = (0.02 * table.paper_mean).where(table.parameter == "k", 0.02)
     table["mean_error"] = (table["mean"] - table.paper_mean).abs() / allowed
     table["sd_error"] = (table.sd / table.paper_sd - 1).abs() / 0.08
+    table.loc[~table.parameter.isin(["mu", "sigma", "k"]), ["mean_error", "sd_error"]] = None
     return table
 
 

@@ -2,11 +2,13 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, PlainSerializer
 
 from limen.core.trial import Delivery, Response, Trial
 
 FORMAT_VERSION = 1
+
+_BY_NAME = PlainSerializer(lambda named_tuple: named_tuple._asdict())
 
 
 class _Event(BaseModel):
@@ -55,7 +57,7 @@ class Presented(_Event):
     """The intent, synced before the stimulus. With no `Finished`, the trial was interrupted."""
 
     kind: Literal["presented"] = "presented"
-    trial: Trial
+    trial: Annotated[Trial, _BY_NAME]
 
 
 class Finished(_Event):
@@ -64,7 +66,7 @@ class Finished(_Event):
     status: Literal["answered", "missed", "interrupted"]
     time_s: float | None = None  # the measured onset, since the block began
     delivery: Delivery | None = None
-    response: Response | None = None
+    response: Annotated[Response, _BY_NAME] | None = None
     reason: str = ""
 
 

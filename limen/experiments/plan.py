@@ -1,6 +1,7 @@
 """Which trial comes next: blocks, interleaving, practice, repeats and stopping. No I/O."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from limen.core import events
 from limen.core.draws import Draws
@@ -58,6 +59,10 @@ class Stage:
     @property
     def conditions(self) -> tuple[str, ...]:
         return tuple(track.name for track in self.quota)
+
+    @cached_property
+    def only_track(self) -> Track | None:
+        return next(iter(self.quota)) if len(self.quota) == 1 else None
 
     def open_tracks(self) -> list[Track]:
         counted = self.counted
@@ -131,31 +136,29 @@ class Plan:
         """The next trial, planned for `time_s` into the block. Changes nothing."""
         stage, attempt = self.stage, self.attempts + 1
         assert stage is not None
-        track = self._pick_track(stage, attempt)
+        track = stage.only_track or self._pick_track(stage, attempt)
         stimulus = track.condition.stimulus
         level = track.selector.propose(time_s, Draws(self.seed, "level", attempt))
         side = Draws(self.seed, "side", attempt).sign() if stimulus.has_right_answer else 0
         floor, ceiling = track.limits or (None, None)
         return Trial(
-            attempt=attempt,
-            number=track.trials_counted + 1,
-            block=self.block,
-            phase=stage.phase,
-            condition=track.name,
-            level=level,
-            side=side,
-            stimulus=stimulus.signed(level, side),
-            unit=stimulus.unit,
-            scale=stage.scale,
-            planned_time_s=time_s,
-            at_limit="ceiling" if level == ceiling else "floor" if level == floor else None,
-            details=stimulus.details(level, side),
+            attempt,
+            track.trials_counted + 1,
+            self.block,
+            stage.phase,
+            track.name,
+            level,
+            side,
+            stimulus.signed(level, side),
+            stimulus.unit,
+            stage.scale,
+            time_s,
+            "ceiling" if level == ceiling else "floor" if level == floor else None,
+            stimulus.details(level, side),
         )
 
     def _pick_track(self, stage: Stage, attempt: int) -> Track:
         """Shuffled rounds: any of the conditions that are least far through their quota."""
-        if len(stage.quota) == 1:
-            return next(iter(stage.quota))
         shares = {track: stage.counted[track] / stage.quota[track] for track in stage.open_tracks()}
         least = min(shares.values())
         behind = [track for track, share in shares.items() if share == least]

@@ -54,26 +54,32 @@ class Design:
         """
         if len(self.protocol.conditions) > 1:
             last_trial = None
-        numbers, rows, details = [], [], []
+        # Flat lists of numbers, which the garbage collector need not walk.
+        numbers: list[float | None] = []
+        kinds: dict[tuple[str | None, ...], int] = {}
+        codes, details = [], []
         for run in runs:
             for trial, response in self.test_trials(run):
-                numbers.append((
+                numbers.extend((
                     run, trial.block, trial.number, trial.attempt, trial.level, trial.side,
                     trial.stimulus, trial.planned_time_s, response.choice, response.confidence,
                     trial.scale.resolution, trial.scale.ratings,
                 ))  # fmt: skip
-                rows.append((trial.condition, trial.unit, trial.at_limit, trial.scale.kind))
+                texts = trial.condition, trial.unit, trial.at_limit, trial.scale.kind
+                codes.append(kinds.setdefault(texts, len(kinds)))
                 if trial.details:
                     details.append(trial.details)
                 if trial.number == last_trial:
                     break
-        table = pd.DataFrame(np.array(numbers, float), columns=_NUMBERS)
+        table = pd.DataFrame(np.array(numbers, float).reshape(-1, len(_NUMBERS)), columns=_NUMBERS)
         table = table.astype(dict.fromkeys(("run", "block", "trial", "attempt", "response"), int))
         side = table.pop("side")
         table["correct"] = (table["response"] == side).astype(float).where(side != 0)
         table["commanded"] = table["stimulus"]
-        texts = pd.DataFrame(rows, columns=_TEXTS, dtype="category")
-        return pd.concat([table, texts, pd.DataFrame(details, index=table.index)], axis=1)
+        labels = pd.DataFrame(list(kinds), columns=_TEXTS, dtype="category").take(codes)
+        return pd.concat(
+            [table, labels.set_axis(table.index), pd.DataFrame(details, index=table.index)], axis=1
+        )
 
     def truths(self, runs: Iterable[int]) -> pd.DataFrame:
         """The columns run, condition, parameter and truth."""
