@@ -66,6 +66,10 @@ class Stop(Settings):
     """Ends a condition early. Its `trials` is always the most that it can take."""
 
     reversals: TrialCount | None = None
+    # The upper end of σ's 95% interval over its lower end.
+    interval_ratio: Annotated[float, Field(gt=1)] | None = None
+    # The width of the 95% band for α(t), averaged over a block, in the stimulus's unit.
+    band_width: Annotated[float, Field(gt=0)] | None = None
     min_trials: TrialCount = 1
 
     def rules(self) -> set[str]:

@@ -129,7 +129,7 @@ def test_an_override_reaches_every_condition_and_the_saved_copy(load):
 
 def test_changing_the_selector_kind_keeps_the_shared_keys(load):
     selector = load(MINIMAL, selector__kind="constant").conditions["main"].selector
-    assert selector.pool() == [16, 8, 4, 2, 1, 0.5, 0.25]
+    assert selector.stated_levels() == (16, 8, 4, 2, 1, 0.5, 0.25)
 
 
 def test_a_bad_override_is_blamed_on_the_option(load):

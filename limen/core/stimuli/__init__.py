@@ -27,6 +27,11 @@ class Stimulus(Settings):
         """If so, the level is an amplitude and a coin toss gives its side."""
         return True
 
+    @property
+    def is_amplitude(self) -> bool:
+        """Whether the level, with its side, is the x of a psychometric function centred on 0."""
+        return self.has_right_answer
+
     def signed(self, level: float, side: int) -> float:
         """The trial table's `commanded` value. `side` is 0 where there is no right answer."""
         return level * side if side else level
