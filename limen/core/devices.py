@@ -18,6 +18,7 @@ class Demand:
     stimulus: Stimulus
     smallest: float
     largest: float
+    period_s: float | None = None  # from one onset to the next, on a fixed schedule
 
 
 @dataclass(frozen=True)
