@@ -43,7 +43,7 @@ class Axis(Settings):
     @model_validator(mode="before")
     @classmethod
     def _read_short_forms(cls, given: Any) -> Any:
-        if isinstance(given, int | float):
+        if isinstance(given, int | float | str):
             return {"values": [given]}
         return {"values": given} if isinstance(given, list | tuple) else given
 
@@ -93,10 +93,13 @@ class Axis(Settings):
         weights: Floats = np.exp(-0.5 * np.minimum(np.abs(offsets) / self.sd, 100) ** 2)
         return weights
 
-    def require_within(self, key: str, above: float, below: float, meaning: str) -> None:
-        points = self.points()
-        if points[0] <= above or points[-1] >= below:
-            raise BadValue(key, f"must be {meaning}")
+    def require_above_zero(self, key: str) -> None:
+        if self.points()[0] <= 0:
+            raise BadValue(key, "must be above 0")
+
+    def require_lapses(self, key: str) -> None:
+        if self.points()[0] < 0 or self.points()[-1] >= 0.5:
+            raise BadValue(key, "must be at least 0 and below 0.5")
 
 
 def grid_of(**axes: Axis) -> Grid:

@@ -54,6 +54,7 @@ class Condition(Settings):
             raise BadValue("selector.max", "is missing; motion must state its largest amplitude")
         if self.stimulus.has_right_answer and self.selector.level_range()[0] <= 0:
             raise BadValue("selector", "levels must be above 0; a coin toss gives the direction")
+        self.stimulus.check_levels(*self.selector.level_range())
         for rule in self.stop.rules() - self.selector.stops_on:
             raise BadValue(f"stop.{rule}", f"the {self.selector.kind} selector cannot stop on this")
         return self
@@ -107,9 +108,8 @@ class Protocol(Settings):
         for name, condition in self.conditions.items():
             smallest, largest = condition.selector.level_range()
             stated = condition.selector.max
-            demands[name] = Demand(
-                condition.stimulus, smallest, largest if stated is None else stated
-            )
+            largest = largest if stated is None else stated
+            demands[name] = Demand(condition.stimulus, smallest, largest, self.timing.period_s)
         return demands
 
     def block_list(self) -> tuple[Block, ...]:
@@ -141,6 +141,7 @@ class Protocol(Settings):
                 raise
         self._check_blocks()
         self._check_schedule()
+        self._check_adapters()
         return self
 
     def _check_condition(self, name: str) -> None:
@@ -151,6 +152,7 @@ class Protocol(Settings):
             raise BadValue("stimulus.kind", "one protocol cannot use both platform and display")
         if len({answer.casefold() for answer in self.answers(name)}) < 2:
             raise BadValue("answers", "the two answers must differ")
+        condition.stimulus.check_schedule(self.timing.period_s)
         try:
             condition.selector.check(self.task(name))
         except BadValue as problem:
@@ -176,6 +178,15 @@ class Protocol(Settings):
             unused -= set(names)
         if unused:
             raise BadValue("blocks", f"no block runs '{min(unused)}'; add it or remove it")
+
+    def _check_adapters(self) -> None:
+        for block in self.block_list():
+            names = block.conditions or tuple(self.conditions)
+            if len({self.conditions[name].stimulus.between_trials for name in names}) > 1:
+                raise BadValue(
+                    "conditions",
+                    "with different adapters cannot share a block; add 'order: blocked'",
+                )
 
     def _check_schedule(self) -> None:
         timing = self.timing

@@ -40,6 +40,10 @@ class Wording(Settings):
     paused: str = "Paused."
     recentring: str = "The chair is returning to the centre. This is not a trial."
     end: str = "That is all. Thank you."
+    start: Label = "Start"
+    confirm: Label = "Confirm"
+    missed: Label = "I missed it"
+    stop: str = "To stop at any time, hold a finger on the screen."
 
 
 class Practice(Settings):

@@ -16,6 +16,7 @@ class Stimulus(Settings):
     unit: str
 
     device: ClassVar[Literal["platform", "display"]]
+    is_count: ClassVar[bool] = False  # if so, levels are whole numbers, and larger is harder
 
     @property
     @abstractmethod
@@ -31,6 +32,17 @@ class Stimulus(Settings):
     def is_amplitude(self) -> bool:
         """Whether the level, with its side, is the x of a psychometric function centred on 0."""
         return self.has_right_answer
+
+    @property
+    def between_trials(self) -> "Stimulus | None":
+        """An adapter. Conditions that share a block must agree on it."""
+        return None
+
+    def check_levels(self, smallest: float, largest: float) -> None:
+        """Raise `BadValue`, with a key of the condition, for levels that make no sense."""
+
+    def check_schedule(self, period_s: float | None) -> None:
+        """Likewise for the protocol's fixed schedule, or its lack of one."""
 
     def signed(self, level: float, side: int) -> float:
         """The trial table's `commanded` value. `side` is 0 where there is no right answer."""

@@ -56,8 +56,11 @@ class EntropySelector(Selector):
             return self.table.information_about_first(weights, self.posterior.grid.shape[0])
         return self.table.information(weights)
 
-    def propose(self, time_s: float, draws: Draws) -> float:
+    def most_informative(self, time_s: float) -> float:
         return self.levels[int(self.information(time_s).argmax())]
+
+    def propose(self, time_s: float, draws: Draws) -> float:
+        return self.most_informative(time_s)
 
     def update(self, observation: Observation) -> None:
         self.posterior.update(self.likelihood(observation))

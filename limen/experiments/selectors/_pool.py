@@ -1,5 +1,6 @@
 """The levels that a selector may choose from."""
 
+from math import ceil, floor
 from typing import Annotated, Self
 
 import numpy as np
@@ -52,11 +53,17 @@ class PoolSettings(SelectorSettings):
         if stated := self.stated_levels():
             return stated
         low, high = self.level_range()
+        if task.stimulus.is_count:
+            return tuple(map(float, range(ceil(low), floor(high) + 1)))
         if task.stimulus.has_right_answer:
             levels = [float(f"{x:.4g}") for x in np.geomspace(low, high, DEFAULT_POOL_SIZE)]
         else:
             levels = [float(f"{x:.10g}") for x in np.linspace(low, high, DEFAULT_POOL_SIZE)]
         return (low, *sorted({level for level in levels[1:-1] if low < level < high}), high)
+
+    def check(self, task: Task) -> None:
+        if task.stimulus.is_count and any(level % 1 for level in self.pool(task) or [0.5]):
+            raise BadValue("levels", "must be whole numbers")
 
     def distinct_levels(self, task: Task) -> tuple[float, ...]:
         """The pool in rising order, for a selector that must have a choice."""

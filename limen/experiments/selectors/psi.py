@@ -1,7 +1,6 @@
 """Kontsevich & Tyler's psi method, for an amplitude whose direction is a coin toss."""
 
 from functools import lru_cache
-from math import inf
 from typing import Literal
 
 import numpy as np
@@ -34,8 +33,8 @@ class PsiSettings(PoolSettings):
         if not task.stimulus.is_amplitude:
             raise BadValue("kind", "psi needs an amplitude, with a right answer on either side")
         if self.grid.sigma:
-            self.grid.sigma.require_within("grid.sigma", 0, inf, "above 0")
-        self.grid.lapse.require_within("grid.lapse", -1e-300, 0.5, "at least 0 and below 0.5")
+            self.grid.sigma.require_above_zero("grid.sigma")
+        self.grid.lapse.require_lapses("grid.lapse")
         levels = self.distinct_levels(task)
         check_table_size(len(levels) * 4 * len(_grid(self.grid, levels)))
 

@@ -1,4 +1,4 @@
-"""n-down/1-up staircases, with PEST steps (Taylor & Creelman 1967) or fixed ones."""
+"""n-down/1-up staircases, with PEST steps (Taylor & Creelman 1967), fixed or linear ones."""
 
 from math import isclose
 from typing import Annotated, Literal, Self
@@ -20,11 +20,12 @@ class StaircaseSettings(SelectorSettings):
     max: PositiveFloat
     min: PositiveFloat | None = None  # by default, a thousandth of max
     down: PositiveInt = 3  # right answers in a row for a step down
-    steps: Literal["pest", "fixed"] = "pest"
+    steps: Literal["pest", "fixed", "linear"] = "pest"
     largest_step_octaves: Octaves = 1.0
     smallest_step_octaves: Octaves = 1 / 16
     down_db: Decibels = 2.0  # the fixed steps of Clark et al. 2018
     up_db: Decibels = 5.38
+    step: PositiveFloat = 1.0  # the linear step
 
     stops_on = frozenset({"reversals"})
 
@@ -40,6 +41,8 @@ class StaircaseSettings(SelectorSettings):
         for key in ("down_db", "up_db") if self.steps == "pest" else ():
             if getattr(self, key) != type(self).model_fields[key].default:
                 raise BadValue(key, "has no effect on PEST steps; add 'steps: fixed'")
+        if self.steps != "linear" and self.step != 1:
+            raise BadValue("step", "has an effect only with 'steps: linear'")
         return self
 
     def level_range(self) -> tuple[float, float]:
@@ -48,13 +51,19 @@ class StaircaseSettings(SelectorSettings):
     def check(self, task: Task) -> None:
         if not task.stimulus.has_right_answer:
             raise BadValue("kind", "a staircase needs a task with a right answer")
+        if task.stimulus.is_count:
+            if self.steps != "linear":
+                raise BadValue("steps", "a number of dots needs 'steps: linear'")
+            for key in ("start", "step", "min", "max"):
+                if getattr(self, key) % 1:
+                    raise BadValue(key, "must be a whole number")
 
     def build(self, task: Task) -> Selector:
-        return Staircase(self)
+        return Staircase(self, larger_is_harder=task.stimulus.is_count)
 
 
 class Staircase(Selector):
-    """Steps down after `down` right answers in a row, and up after one error.
+    """Gets harder after `down` right answers in a row, and easier after one error.
 
     >>> staircase = Staircase(StaircaseSettings(start=4, max=16))
     >>> staircase.update(Observation(staircase.level, correct=False))
@@ -62,7 +71,8 @@ class Staircase(Selector):
     8.0
     """
 
-    def __init__(self, settings: StaircaseSettings) -> None:
+    def __init__(self, settings: StaircaseSettings, larger_is_harder: bool = False) -> None:
+        self._harder = +1 if larger_is_harder else -1
         self._settings = settings
         self._floor, self._ceiling = settings.level_range()
         self.level = self._exact_level = settings.start
@@ -81,9 +91,9 @@ class Staircase(Selector):
         if not isclose(observation.level, self.level):
             return  # shown before a void rewound us, so it says nothing about this level
         if not observation.correct:
-            self._move(+1)
+            self._move(-self._harder)
         elif self._right_in_a_row + 1 == self._settings.down:
-            self._move(-1)
+            self._move(self._harder)
         else:
             self._right_in_a_row += 1
 
@@ -96,15 +106,19 @@ class Staircase(Selector):
         self._moves_this_way = 1 if is_reversal else self._moves_this_way + 1
         self._direction = direction
         self._right_in_a_row = 0
-        settings = self._settings
-        if settings.steps == "pest":
+        if self._settings.steps == "pest":
             self._resize_pest_step(is_reversal)
-            factor = 2 ** (direction * self._step_octaves)
-        else:
-            factor = 10 ** ((settings.up_db if direction > 0 else -settings.down_db) / 20)
-        self._exact_level = self._within_limits(self._exact_level * factor)
+        self._exact_level = self._within_limits(self._stepped(direction))
         # Rounded, so that a level reached by two routes is one level in the trial table.
         self.level = self._within_limits(float(f"{self._exact_level:.10g}"))
+
+    def _stepped(self, direction: int) -> float:
+        settings, level = self._settings, self._exact_level
+        if settings.steps == "linear":
+            return level + direction * settings.step
+        if settings.steps == "pest":
+            return level * 2 ** (direction * self._step_octaves)
+        return level * 10 ** ((settings.up_db if direction > 0 else -settings.down_db) / 20)
 
     def _within_limits(self, level: float) -> float:
         return min(max(level, self._floor), self._ceiling)

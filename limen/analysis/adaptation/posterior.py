@@ -1,0 +1,131 @@
+"""The posterior of one run's adaptation curve, on a stated grid or on one that follows the data."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from limen.analysis.adaptation.curve import PAPER_LAPSE, PAPER_SLOPE, alpha, probability
+from limen.analysis.adaptation.sampling import normalised, sample
+from limen.analysis.estimates import Floats
+from limen.analysis.grid import Grid
+
+NAMES = ("a", "b", "c", "slope", "lapse")
+_CELLS_AT_ONCE = 65_536  # so that the work stays in the processor's cache
+_SLOPE_MISFIT = 3.3  # in log-likelihood; a true slope fails this about once in 100 runs
+
+
+class Run(NamedTuple):
+    """One subject's trials, each of shape (trials,)."""
+
+    stimulus: Floats
+    response: Floats  # −1 or +1
+    time_s: Floats  # since the block began
+    count: Floats  # type: ignore[assignment]
+
+
+class Summary(NamedTuple):
+    """The posterior mean and SD, and the central 95%."""
+
+    mean: Floats
+    error: Floats
+    lower: Floats
+    upper: Floats
+
+
+@dataclass(frozen=True)
+class Posterior:
+    points: Floats  # the rows of NAMES
+    weights: Floats
+
+    def __getitem__(self, name: str) -> Floats:
+        values: Floats = self.points[NAMES.index(name)]
+        return values
+
+    def is_free(self, name: str) -> bool:
+        return bool(np.ptp(self[name]) > 0)
+
+    def band(self, times_s: ArrayLike) -> Summary:
+        """α at each time, from its own posterior: a, b and c are far from independent."""
+        times = np.asarray(times_s, float).reshape(-1, 1)
+        return self.summarise(alpha(self["a"], self["b"], self["c"], times))
+
+    def summarise(self, values: Floats) -> Summary:
+        """Of each row of values, which has one for each point."""
+        mean = values @ self.weights
+        error = np.sqrt((values - mean[:, None]) ** 2 @ self.weights)
+        order = np.argsort(values, axis=1)
+        below = np.cumsum(self.weights[order], axis=1)
+        rows = np.arange(len(values))
+        lower, upper = (
+            values[rows, order[rows, (below < share).sum(axis=1)]] for share in (0.025, 0.975)
+        )
+        return Summary(mean, error, np.minimum(lower, mean), np.maximum(upper, mean))
+
+
+def on_grid(run: Run, grid: Grid) -> Posterior:
+    points = np.stack([grid.flat(grid[name]) for name in NAMES])
+    with np.errstate(divide="ignore"):
+        return Posterior(points, normalised(log_likelihood(run, points) + np.log(grid.prior)))
+
+
+def following_data(
+    run: Run,
+    slope: float | Literal["auto", "free"] = "auto",
+    lapse: float | Literal["free"] = PAPER_LAPSE,
+) -> Posterior:
+    """With broad priors, scaled to the run's range of stimuli and of times.
+
+    The slope `auto` is the paper's unless the answers reject that, and is then free.
+    """
+    if slope == "auto":
+        known = following_data(run, PAPER_SLOPE, lapse)
+        return following_data(run, "free", lapse) if _rejects_slope(run, known) else known
+    centre = (run.stimulus.max() + run.stimulus.min()) / 2
+    span, length_s = np.ptp(run.stimulus), run.time_s.max()
+    reach = span if slope == "free" else max(span, 4 / slope)
+
+    def parameters(z: Floats) -> Floats:
+        # The data fix the curve's two ends almost independently, unlike a and b.
+        start, end, rate = centre + reach * z[0], centre + reach * z[1], 4 * np.exp(1.2 * z[2])
+        points = np.empty((len(NAMES), z.shape[1]))
+        points[1] = (start - end) / np.expm1(-rate)
+        points[0], points[2] = start + points[1], rate / length_s
+        points[3] = 12 / span * np.exp(1.2 * z[3]) if slope == "free" else slope
+        points[4] = 0.5 / (1 + 15 * np.exp(-z[-1])) if lapse == "free" else lapse
+        return points
+
+    dimensions = 3 + (slope == "free") + (lapse == "free")
+    z, weights = sample(lambda z: log_likelihood(run, parameters(z)), dimensions)
+    matters = weights > 1e-9
+    return Posterior(parameters(z[:, matters]), weights[matters] / weights[matters].sum())
+
+
+def log_likelihood(run: Run, points: Floats) -> Floats:
+    """At each column of points. Single precision, about the middle stimulus, is ample."""
+    centre = run.stimulus.mean()
+    a = (points[0] - centre).astype(np.float32)
+    b, c, slope, lapse = points[1:].astype(np.float32)
+    stimulus, response, time_s, count = (
+        column.astype(np.float32)[:, None] for column in (run.stimulus - centre, *run[1:])
+    )
+    total = np.zeros(len(a))
+    step = max(_CELLS_AT_ONCE // len(a), 1)
+    for first in range(0, len(count), step):
+        rows = slice(first, first + step)
+        # Capped, since subnormal results are very slow.
+        logit = np.exp(np.maximum(time_s[rows] * -c, -40))
+        logit *= b
+        logit += stimulus[rows] - a
+        logit *= response[rows] * slope
+        total += count[rows, 0] @ np.log(probability(logit, lapse), out=logit)
+    return total
+
+
+def _rejects_slope(run: Run, posterior: Posterior) -> bool:
+    factors = 2.0 ** np.arange(-14, 10.1, 0.25)
+    points = np.repeat((posterior.points @ posterior.weights)[:, None], len(factors), axis=1)
+    points[3] *= factors
+    heights = log_likelihood(run, points)
+    return bool(heights.max() - heights[factors == 1][0] > _SLOPE_MISFIT)

@@ -1,0 +1,1 @@
+"""Gratings and dots on a screen: geometry, images, frame timing and answers."""
