@@ -33,6 +33,22 @@ def derivatives(
     return np.vecdot(count, logs), weighted.sum(axis=2), information
 
 
+def penalised(
+    point: Floats,
+    design: Floats,
+    offset: Floats,
+    count: Floats,
+    mean: Floats,
+    precision: Floats,
+    noise: Noise = NORMAL,
+) -> tuple[Floats, Floats, Floats]:
+    """As `derivatives`, with independent normal priors."""
+    value, gradient, information = derivatives(point, design, offset, count, noise)
+    pull = precision * (mean - point)
+    information.reshape(len(point), -1)[:, :: point.shape[1] + 1] += precision
+    return value - np.vecdot(pull, mean - point) / 2, gradient + pull, information
+
+
 def beyond(side: Floats, slopes: Floats, bound: Floats | None = None) -> tuple[Floats, Floats]:
     """The design and offset of noise above (side +1) or below (−1) bound + slopes · parameters.
 

@@ -7,6 +7,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from limen.core.errors import InputError
+
 Floats = NDArray[np.float64]
 Integers = NDArray[np.intp]
 Flags = NDArray[np.bool_]
@@ -39,10 +41,13 @@ class Estimate(NamedTuple):
         factor = np.exp(Z95 * log_error)
         return cls(value, value / factor, value * factor)
 
+    @classmethod
+    def holding(cls, value: Floats, lower: Floats, upper: Floats) -> Self:
+        """With the interval widened, if need be, to hold the value."""
+        return cls(value, np.minimum(lower, value), np.maximum(upper, value))
+
     def shifted(self, factor: Floats) -> Self:
-        """With the interval multiplied by `factor`, and still holding the value."""
-        lower, upper = self.lower * factor, self.upper * factor
-        return type(self)(self.value, np.minimum(lower, self.value), np.maximum(upper, self.value))
+        return self.holding(self.value, self.lower * factor, self.upper * factor)
 
     def without(self, where: Flags) -> Self:
         return type(self)(*np.where(where, np.nan, self))
@@ -53,15 +58,20 @@ class Fit:
     """A model's estimates for a batch of data sets; `fit["sigma"].value[i]` is the i-th σ.
 
     `note` gives the reason where a data set has no estimates, and otherwise any remark on it.
-    A text in `parameter_notes` replaces it for that one parameter.
+    A text in `parameter_notes` replaces it for that one parameter. A group model adds
+    `summaries`: fits of one entry each, about all the data sets together.
     """
 
     parameters: dict[str, Estimate]
     n_trials: Floats
     note: Texts
     parameter_notes: dict[str, Texts] = field(default_factory=dict)
+    summaries: list["Fit"] = field(default_factory=list)
 
     def __getitem__(self, parameter: str) -> Estimate:
+        for summary in self.summaries:
+            if parameter in summary.parameters:
+                return summary[parameter]
         return self.parameters[parameter]
 
     def notes_on(self, parameter: str) -> Texts:
@@ -133,6 +143,16 @@ def as_batch(count: ArrayLike | None, *columns: ArrayLike) -> tuple[Floats, ...]
     if missing.any():
         stacked[:, missing] = 0
     return tuple(stacked)
+
+
+def require_choices(response: Floats, count: Floats) -> None:
+    if ((np.abs(response) != 1) & (count > 0)).any():
+        raise InputError("each response must be -1 or +1")
+
+
+def require_percent(confidence: Floats, count: Floats) -> None:
+    if ((np.abs(confidence - 75) > 25 + 1e-6) & (count > 0)).any():
+        raise InputError("confidence must be from 50 to 100 percent")
 
 
 def spread(values: Floats, present: Flags) -> Floats:

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from limen.analysis.estimates import Fit, Flags, Floats, Integers, Texts, first_reason
 from limen.core.errors import InputError, suggest
+
+_Result = TypeVar("_Result")
 
 _BATCH_CELLS = 32_768  # small enough for a batch's arrays to stay in the processor's cache
 
@@ -50,6 +52,16 @@ class Groups:
         labels: pd.Series[Any] = self.table[found].iloc[self._rows]
         return labels
 
+    def label_of_each(self, name: str, remedy: str) -> Texts:
+        """For each group, the one value that its trials have in this column, or None."""
+        codes, distinct = pd.factorize(self.labels(name))
+        known = np.where(codes < 0, np.nan, codes)
+        code = self.largest(known)
+        if (code > -self.largest(-known)).any():
+            raise InputError(f"'{name}' varies within a group of trials; {remedy}")
+        labels: Texts = np.array([*distinct.tolist(), None], object)
+        return labels[np.where(np.isnan(code), -1, code).astype(np.intp)]
+
     def covariate(self, name: str) -> Floats:
         """A column of the user's, for each trial: its numbers, or 0 and 1 for two labels."""
         labels = self.labels(name)
@@ -76,6 +88,11 @@ class Groups:
         starts = np.flatnonzero(np.diff(self.index, prepend=-1))
         largest[self.index[starts]] = np.fmax.reduceat(values, starts)
         return largest
+
+    def unless(self, values: Floats, *reasons: Texts) -> Floats:
+        """The trials' values, but NaN in each group that has one of these reasons."""
+        is_clear = np.logical_and.reduce([texts == "" for texts in reasons])
+        return np.where(is_clear[self.index], values, np.nan)
 
     def has(self, *names: str) -> Flags:
         """For each group, whether a row fills these columns (answered or not)."""
@@ -170,14 +187,19 @@ class Groups:
 
         Trials with a NaN in any of the columns are left out.
         """
-        kept = ~np.isnan(columns).any(axis=0)
-        arrays = [array[kept] for array in (self.count, *columns)]
-        parts = []
-        for members, (count, *padded) in self.batches(self.index[kept], *arrays):
-            parts.append((members, function(*padded, count=count)))
-        return Fit.gather(len(self), parts)
+        return Fit.gather(len(self), self.apply(function, *columns))
 
-    def batches(self, index: Integers, *columns: Floats) -> Iterator[tuple[Integers, list[Floats]]]:
+    def apply(
+        self, function: Callable[..., _Result], *columns: Floats
+    ) -> list[tuple[Integers, _Result]]:
+        """As `fit`, for any function: each batch's groups, with its result."""
+        kept = ~np.isnan(columns).any(axis=0)
+        batches = self._batches(self.index[kept], *(part[kept] for part in (self.count, *columns)))
+        return [(members, function(*padded, count=count)) for members, (count, *padded) in batches]
+
+    def _batches(
+        self, index: Integers, *columns: Floats
+    ) -> Iterator[tuple[Integers, list[Floats]]]:
         """Groups of like size, with their rows of each column padded by zeros to one length.
 
         `index` is sorted, and gives the group of each entry of the columns.

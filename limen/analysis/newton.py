@@ -27,6 +27,12 @@ class Maximum(NamedTuple):
         return np.sqrt(self.covariance.diagonal(axis1=1, axis2=2))
 
     @property
+    def log_integral(self) -> Floats:
+        """Laplace's approximation to the log of ∫ exp(objective), up to a constant."""
+        logs: Floats = self.value + np.linalg.slogdet(self.covariance).logabsdet / 2
+        return logs
+
+    @property
     def failed(self) -> Flags:
         return np.isnan(self.value)
 

@@ -14,6 +14,8 @@ NoiseName = Literal["normal", "logistic", "gumbel-min", "gumbel-max"]
 class Noise(ABC):
     """A log-concave distribution with mean zero."""
 
+    sd: float
+
     @abstractmethod
     def log_between(self, lower: Floats, upper: Floats) -> Floats:
         """log P(lower < noise < upper); NaN where the ends are out of order."""
@@ -30,6 +32,8 @@ class Noise(ABC):
 
 
 class Normal(Noise):
+    sd = 1.0
+
     def log_between(self, lower: Floats, upper: Floats) -> Floats:
         # By symmetry, work on the side where Φ is small and so keeps its digits.
         near, far = np.minimum(upper, -lower), np.minimum(lower, -upper)
@@ -51,6 +55,8 @@ class Normal(Noise):
 
 
 class Logistic(Noise):
+    sd = np.pi / 3**0.5
+
     def log_between(self, lower: Floats, upper: Floats) -> Floats:
         return np.asarray(log_expit(upper) + log_expit(-lower) + np.log(-np.expm1(lower - upper)))
 
@@ -66,6 +72,8 @@ class Logistic(Noise):
 
 class GumbelMin(Noise):
     """The distribution of a minimum, whose long tail is on the left."""
+
+    sd = np.pi / 6**0.5
 
     def log_between(self, lower: Floats, upper: Floats) -> Floats:
         below = self._hazard(lower)
@@ -87,7 +95,7 @@ class GumbelMin(Noise):
 
 class Mirrored(Noise):
     def __init__(self, original: Noise) -> None:
-        self._original = original
+        self._original, self.sd = original, original.sd
 
     def log_between(self, lower: Floats, upper: Floats) -> Floats:
         return self._original.log_between(-upper, -lower)

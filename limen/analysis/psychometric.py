@@ -1,10 +1,12 @@
 """μ and σ, with their intervals, from a fitted line of z-scores against the stimulus."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtri
 
-from limen.analysis.estimates import TOO_FEW, Z95, Estimate, Floats, Texts, first_reason
+from limen.analysis.estimates import TOO_FEW, Z95, Estimate, Fit, Flags, Floats
 
 _MOST_DOUBT = 0.75  # Fieller's g; at 1 his interval has no ends
 
@@ -39,13 +41,22 @@ class Line(NamedTuple):
         log_error = np.sqrt(self.slope_variance) / self.slope
         return Estimate.log_normal(self.scale / self.slope, log_error)
 
-    def too_flat(self, what: str) -> Texts:
-        """Why σ would be wild, or "": its reciprocal must stand a standard error above zero."""
+    def flatness(self, what: str) -> list[tuple[Flags, str]]:
+        """The checks that σ is not wild: its reciprocal must stand a standard error above zero."""
         error = np.sqrt(self.slope_variance)
-        return first_reason(
+        return [
             (self.slope < -2 * error, f"the {what} run against the stimulus; check their coding"),
             (~(self.slope > error), f"{TOO_FEW}: the {what} show no rise with the stimulus"),
-        )
+        ]
+
+
+def add_thresholds(fit: Fit, percents: Sequence[float]) -> Fit:
+    """Add the amplitude at which each percent is correct, were there no bias and no lapses."""
+    for percent in percents:
+        name, z = f"threshold_{percent:g}", ndtri(percent / 100)
+        fit.parameters[name] = Estimate(*(z * part for part in fit["sigma"]))
+        fit.parameter_notes[name] = fit.notes_on("sigma")
+    return fit
 
 
 def standardise(stimulus: Floats, count: Floats) -> tuple[Floats, Floats, Floats]:

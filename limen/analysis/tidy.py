@@ -9,10 +9,20 @@ import pandas as pd
 from limen.analysis.estimates import Fit, Flags
 
 COLUMNS = ("model", "parameter", "estimate", "lower", "upper", "n_trials", "note")
+EVERYONE = "all"  # in every grouping column of a group model's own rows
 
 
 def tidy(keys: pd.DataFrame, model: str, fit: Fit, shown: Flags) -> pd.DataFrame:
     """The rows of the groups that are shown, indexed by each group's position in `keys`."""
+    table = _rows(keys, model, fit, shown)
+    if not fit.summaries:
+        return table
+    everyone = pd.DataFrame(dict.fromkeys(keys, EVERYONE), index=[len(keys)], dtype=object)
+    summaries = [_rows(everyone, model, summary, np.ones(1, bool)) for summary in fit.summaries]
+    return pd.concat([table, *summaries])
+
+
+def _rows(keys: pd.DataFrame, model: str, fit: Fit, shown: Flags) -> pd.DataFrame:
     names = list(fit.parameters)
     numbers = np.array(list(fit.parameters.values()))[:, :, shown]
     estimate, lower, upper = numbers.transpose(1, 2, 0).reshape(3, -1)

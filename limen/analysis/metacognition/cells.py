@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from limen.analysis.estimates import Flags, Floats, Integers, spread
+from limen.analysis.estimates import Flags, Floats, Integers, require_choices, spread
 from limen.core.errors import InputError
 
 MOST_RATINGS = 20
@@ -49,6 +49,7 @@ class Cells(NamedTuple):
         *covariates: Floats,
     ) -> Self:
         """From arrays of (data sets, trials), with ratings from 1 to `ratings`."""
+        require_choices(response, count)
         valid = (rating >= 1) & (rating <= ratings) & (rating == np.rint(rating))
         if ((count > 0) & ~(valid & (ratings <= MOST_RATINGS))).any():
             raise InputError(
@@ -74,6 +75,17 @@ class Cells(NamedTuple):
     @property
     def is_level_aware(self) -> Flags:
         return ~np.isnan(self.magnitude)
+
+    @property
+    def on_offer(self) -> Flags:
+        """For each (data set, response, rating), whether the scale has that rating."""
+        offered: Flags = np.arange(self.ratings.max()) < self.ratings[:, None, None]
+        return offered.repeat(2, axis=1)
+
+    def counts(self) -> Floats:
+        """(data sets, 2, 2K): nR_S1 and nR_S2, pooled over the magnitudes."""
+        tallies = np.stack([self.tally(self.position < 0), self.tally(self.position > 0)], axis=1)
+        return np.concatenate([tallies[:, :, 0, ::-1], tallies[:, :, 1]], axis=2)
 
     def padded(self, padding: Floats) -> Self:
         """With each data set's padding added to its 4K kinds, at the mean magnitude."""

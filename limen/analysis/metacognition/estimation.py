@@ -2,73 +2,46 @@
 
 import numpy as np
 
-from limen.analysis.estimates import TOO_FEW, Z95, Estimate, Fit, Flags, Floats, Texts, first_reason
+from limen.analysis.estimates import TOO_FEW, Z95, Estimate, Fit, Floats, Texts, first_reason
 from limen.analysis.metacognition.cells import Cells
-from limen.analysis.metacognition.likelihood import (
-    equal_error_criterion,
-    fit_choices,
-    maximise_ratings,
-    rating_model,
-)
+from limen.analysis.metacognition.likelihood import equal_error_criterion
 from limen.analysis.metacognition.options import MetadOptions
+from limen.analysis.metacognition.roc import type1_roc, type2_roc
+from limen.analysis.metacognition.stages import (
+    WIDEST_ERROR,
+    SecondStage,
+    first_stage,
+    rating_problems,
+    second_stage,
+)
 from limen.analysis.newton import Maximum
 
-FEWEST_RATED_TRIALS = 20
 SIDES = ("left", "right")
-_WIDEST_ERROR = 1.5  # a standard error above both this and d′ marks an estimate as wild
 
 
-def estimate(cells: Cells, options: MetadOptions) -> Fit:
+def estimate(
+    cells: Cells, options: MetadOptions, criteria: tuple[float, float] | None = None
+) -> Fit:
+    """`criteria` is the prior for the criteria that a group has given."""
     with np.errstate(all="ignore"):
-        padded = cells.padded(padding_for(cells, options))
-        choices = fit_choices(padded, options)
-        reasons = choice_problems(cells, choices)
-        fit = Fit(choice_estimates(choices, options), cells.weight.sum(axis=1), _remarks(cells))
-        first_stage = list(fit.parameters)
-        known = np.where((reasons == "")[:, None], choices.point, np.nan)
-        used = padded.tally() > 0
-        best = maximise_ratings(rating_model(padded, known, used, options))
-        _add_sensitivities(fit, choices, best, options)
-        fit.parameters["deviance"] = Estimate.point(-2 * best.value)
+        choices = first_stage(cells, options)
+        ratings = second_stage(cells, choices, options, criteria)
+        n_trials, counts = cells.weight.sum(axis=1), cells.counts()
+        fit = Fit(choice_estimates(choices.best, options), n_trials, _remarks(cells))
+        from_choices = {*fit.parameters, "auroc1"}
+        _add_sensitivities(fit, choices.best, ratings, options)
+        fit.parameters |= {"auroc1": type1_roc(counts).area(), "auroc2": type2_roc(counts).area()}
+        if options.method == "ml":
+            fit.parameters["deviance"] = Estimate.point(-2 * ratings.best.value)
+        from_ratings = [name for name in fit.parameters if name not in from_choices]
         if options.criteria:
-            fit.parameters |= _criteria(choices, best, used, options)
-        second_stage = [name for name in fit.parameters if name not in first_stage]
-        fit.withhold(rating_problems(cells, best.failed), *second_stage)
-    return fit.withhold(reasons)
+            from_ratings += _add_criteria(fit, choices.best, ratings, options)
+        fit.withhold(rating_problems(cells, ratings.best.failed), *from_ratings)
+    return fit.withhold(choices.reasons)
 
 
-def padding_for(cells: Cells, options: MetadOptions) -> Floats:
-    """The option, or else 1/2K for tables of counts and nothing for trial-level likelihoods."""
-    if options.padding is not None:
-        return np.full(len(cells.ratings), options.padding)
-    return np.where(cells.is_level_aware | bool(options.trial_covariates), 0, 0.5 / cells.ratings)
-
-
-def choice_problems(cells: Cells, choices: Maximum) -> Texts:
-    present = cells.weight > 0
-    left, right = (
-        (present & side).any(axis=1) for side in (cells.position < 0, cells.position > 0)
-    )
-    bounded = choices.errors[:, 0] < 2 * np.maximum(_WIDEST_ERROR, np.abs(choices.point[:, 0]))
-    return first_reason(
-        (cells.weight.sum(axis=1) < FEWEST_RATED_TRIALS, TOO_FEW),
-        (~np.logical_and(left, right), f"{TOO_FEW}: all are on one side"),
-        (
-            np.asarray((np.ptp(cells.covariates, axis=2) == 0).any(axis=1)),
-            "a trial covariate does not vary within this group",
-        ),
-        (~bounded, f"{TOO_FEW}: too few errors to bound d′"),
-    )
-
-
-def rating_problems(cells: Cells, failed: Flags) -> Texts:
-    errors = np.vecdot(cells.weight, cells.position * cells.response < 0)
-    distinct = (cells.tally() > 0).sum(axis=2).max(axis=1)
-    return first_reason(
-        (errors == 0, f"{TOO_FEW}: there is no error to compare confidence with"),
-        (distinct < 2, f"{TOO_FEW}: each response always has the same rating"),
-        (failed, f"{TOO_FEW}: the ratings do not bound meta-d′"),
-    )
+def response_suffixes(options: MetadOptions) -> list[str]:
+    return [f"_{side}" for side in SIDES] if options.response_specific else [""]
 
 
 def unit_of(options: MetadOptions) -> float:
@@ -89,21 +62,32 @@ def choice_estimates(choices: Maximum, options: MetadOptions) -> dict[str, Estim
     return estimates
 
 
-def _add_sensitivities(fit: Fit, choices: Maximum, best: Maximum, options: MetadOptions) -> None:
+def _add_sensitivities(
+    fit: Fit, choices: Maximum, ratings: SecondStage, options: MetadOptions
+) -> None:
     d, d_error, unit = choices.point[:, 0], choices.errors[:, 0], unit_of(options)
     no_ratio = first_reason((~(np.abs(d) > Z95 * d_error), "d′ cannot be told from zero"))
-    suffixes = [f"_{side}" for side in SIDES] if options.response_specific else [""]
+    best, suffixes = ratings.best, response_suffixes(options)
     for column, suffix in enumerate(suffixes):
         meta, error = best.point[:, column], best.errors[:, column]
-        names = [f"meta_d{suffix}", f"m_ratio{suffix}", f"m_diff{suffix}"]
-        fit.parameters[names[0]] = Estimate.normal(unit * meta, unit * error)
-        fit.parameters[names[1]] = _fieller(meta, error, d, d_error)
-        fit.parameters[names[2]] = Estimate.normal(
-            unit * (meta - d), unit * np.hypot(error, d_error)
+        estimates = {
+            f"meta_d{suffix}": Estimate.normal(unit * meta, unit * error),
+            f"m_ratio{suffix}": _fieller(meta, error, d, d_error),
+            f"m_diff{suffix}": Estimate.normal(unit * (meta - d), unit * np.hypot(error, d_error)),
+        }
+        if ratings.intervals is not None:
+            for name, ends, scale in zip(
+                estimates, ratings.intervals[column], (unit, 1, unit), strict=True
+            ):
+                estimates[name] = Estimate.holding(estimates[name].value, *(scale * ends))
+            estimates[f"meta_d{suffix}_sd"] = Estimate.point(unit * error)
+        fit.parameters |= estimates
+        needs_d = estimates if options.criterion == "relative" else [f"m_ratio{suffix}"]
+        fit.withhold(no_ratio, *needs_d)
+        wild = error > np.maximum(WIDEST_ERROR, np.abs(d))
+        fit.withhold(
+            first_reason((wild, f"{TOO_FEW}: the ratings do not bound meta-d′")), *estimates
         )
-        fit.withhold(no_ratio, *(names if options.criterion == "relative" else names[1:2]))
-        wild = error > np.maximum(_WIDEST_ERROR, np.abs(d))
-        fit.withhold(first_reason((wild, f"{TOO_FEW}: the ratings do not bound meta-d′")), *names)
     for term, name in enumerate(options.trial_covariates, 1):
         column = len(suffixes) - 1 + term
         slope = Estimate.normal(unit * best.point[:, column], unit * best.errors[:, column])
@@ -136,14 +120,15 @@ def _ratio_slope(choices: Maximum, best: Maximum, term: int, intercepts: int) ->
     return Estimate.normal((meta_slope - meta * d_slope / d) / d, np.sqrt(variance))
 
 
-def _criteria(
-    choices: Maximum, best: Maximum, used: Flags, options: MetadOptions
-) -> dict[str, Estimate]:
-    """meta-c, and where each rating from 2 up begins, on the axis of the evidence."""
+def _add_criteria(
+    fit: Fit, choices: Maximum, ratings: SecondStage, options: MetadOptions
+) -> list[str]:
+    """Where each rating begins on the axis of the evidence; the first begins at meta-c."""
+    best, used = ratings.best, ratings.used
     d, c = (part[:, 0] for part in np.hsplit(choices.point, 2))
     per_side, rows = used.shape[2] - 1, np.arange(len(d))[:, None]
     distances = best.point[:, -2 * per_side :].reshape(len(d), 2, per_side)
-    estimates = {}
+    names = []
     for side, name in enumerate(SIDES):
         meta_c = c
         if options.criterion == "relative":
@@ -154,8 +139,10 @@ def _criteria(
         reached = below[:, :-1] < below[:, -1:]
         places = np.where(reached, meta_c[:, None] + (2 * side - 1) * distance, np.nan)
         for rating, place in enumerate([meta_c, *places.T], 1):
-            estimates[f"criterion_{name}_{rating}"] = Estimate.point(place)
-    return estimates
+            names.append(f"criterion_{name}_{rating}")
+            fit.parameters[names[-1]] = Estimate.point(place)
+            fit.withhold(first_reason((np.isnan(place), "no rating is this high")), names[-1])
+    return names
 
 
 def _remarks(cells: Cells) -> Texts:

@@ -55,6 +55,11 @@ class RatingModel(NamedTuple):
     effects: int
     noise: Noise
 
+    @property
+    def sides(self) -> Floats:
+        """The response that each criterion belongs to."""
+        return np.repeat([-1.0, 1.0], (self.start.shape[1] - self.effects) // 2)
+
 
 def rating_model(cells: Cells, choices: Floats, used: Flags, options: MetadOptions) -> RatingModel:
     """`used` says which ratings of (data set, response, rating) get a bin of their own."""
@@ -102,26 +107,27 @@ def rating_model(cells: Cells, choices: Floats, used: Flags, options: MetadOptio
     )
 
 
-def penalised(
-    point: Floats,
-    design: Floats,
-    offset: Floats,
-    weight: Floats,
-    mean: Floats,
-    precision: Floats,
-    noise: Noise,
-) -> tuple[Floats, Floats, Floats]:
-    """The ratings' log-likelihood and derivatives, under independent normal priors."""
-    value, gradient, information = censored.derivatives(point, design, offset, weight, noise)
-    pull = precision * (mean - point)
-    information.reshape(len(point), -1)[:, :: point.shape[1] + 1] += precision
-    return value - np.vecdot(pull, mean - point) / 2, gradient + pull, information
-
-
 def maximise_ratings(model: RatingModel) -> Maximum:
     idle = (~model.needed).astype(float)  # a prior holds the criteria that nothing depends on
     data = (model.design, model.offset, model.weight, np.zeros_like(idle), idle)
-    return maximise(partial(penalised, noise=model.noise), model.start, data)
+    return maximise(partial(censored.penalised, noise=model.noise), model.start, data)
+
+
+def expected_counts(
+    cells: Cells, choices: Floats, point: Floats, used: Flags, options: MetadOptions
+) -> Floats:
+    """As `Cells.counts`, with each cell's trials shared among the ratings as the model has it."""
+    counts = []
+    for rating in range(used.shape[2]):
+        rated = cells._replace(rating=np.full_like(cells.rating, rating))
+        model = rating_model(rated, choices, used, options)
+        ends = np.einsum("bp,bpen->ebn", point, model.design) + model.offset.swapaxes(0, 1)
+        joint, given = np.hsplit(model.noise.log_between(*ends), 2)
+        is_used = np.where(cells.response > 0, used[:, 1:, rating], used[:, :1, rating])
+        weight = np.where(is_used, cells.weight * np.exp(joint - given), 0)
+        counts.append(rated._replace(weight=weight).counts())
+    total: Floats = np.sum(counts, axis=0)
+    return total
 
 
 def _terms(cells: Cells) -> Floats:

@@ -17,8 +17,9 @@ from limen.analysis.estimates import (
     Texts,
     as_batch,
     first_reason,
+    require_choices,
+    require_percent,
 )
-from limen.core.errors import InputError
 from limen.core.settings import Settings
 
 if TYPE_CHECKING:
@@ -57,8 +58,8 @@ def fit_calibration(
     """
     count, stimulus, q, percent = as_batch(count, stimulus, response, confidence)
     count = count * (stimulus != 0)
-    if ((count > 0) & (np.abs(percent - 75) > 25 + 1e-6)).any():
-        raise InputError("calibration needs confidence from 50 to 100 percent")
+    require_choices(q, count)
+    require_percent(percent, count)
     n_trials = count.sum(axis=1)
     share = count / np.maximum(n_trials, 1e-300)[:, None]
     forecast, outcome = 0.5 + q * (percent / 100 - 0.5), (stimulus > 0).astype(float)

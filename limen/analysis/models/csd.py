@@ -26,12 +26,14 @@ from limen.analysis.estimates import (
     Texts,
     as_batch,
     first_reason,
+    require_choices,
+    require_percent,
     spread,
 )
+from limen.analysis.hierarchy.sigma import pool_sigma
 from limen.analysis.newton import maximise
-from limen.analysis.psychometric import Line, standardise
-from limen.core.errors import InputError
-from limen.core.settings import Settings
+from limen.analysis.options import ThresholdOptions, require_one_of
+from limen.analysis.psychometric import Line, add_thresholds, standardise
 
 if TYPE_CHECKING:
     from limen.analysis.groups import Groups
@@ -39,7 +41,8 @@ if TYPE_CHECKING:
 ConfidenceFunction = Literal["gaussian", "linear"]
 
 
-class CsdOptions(Settings):
+class CsdOptions(ThresholdOptions):
+    method: Literal["ml", "group"] = "ml"
     confidence_function: ConfidenceFunction = "gaussian"
     resolution: float | None = Field(None, ge=0.01, le=50)
 
@@ -57,7 +60,11 @@ def fit(groups: Groups, options: CsdOptions) -> Fit:
     function = partial(fit_csd, confidence_function=options.confidence_function)
     resolution = resolutions(groups, options.resolution)
     columns = groups.levels, groups.column("response"), groups.percent, resolution
-    return groups.fit(function, *columns).withhold(groups.mixed_units())
+    fitted = groups.fit(function, *columns).withhold(groups.mixed_units())
+    if options.method == "group":
+        regression = partial(_regression, function=options.confidence_function)
+        pool_sigma(groups, fitted, regression, options, *columns)
+    return add_thresholds(fitted, options.percent_correct)
 
 
 def resolutions(groups: Groups, given: float | None = None) -> Floats:
@@ -92,24 +99,21 @@ def fit_csd(
     `count` is the number of trials that each entry stands for.
     """
     count, stimulus, q, percent, step = as_batch(count, stimulus, response, confidence, resolution)
-    present = count > 0
-    if (present & (np.abs(percent - 75) > 25 + 1e-6)).any():
-        raise InputError("the CSD model needs confidence from 50 to 100 percent")
-    n_trials = count.sum(axis=1)
+    require_choices(q, count)
+    require_percent(percent, count)
+    require_one_of("confidence_function", confidence_function, ConfidenceFunction)
+    present, n_trials = count > 0, count.sum(axis=1)
     with np.errstate(all="ignore"):
         x, centre, scale = standardise(stimulus, count)
-        edges = bin_edges(np.where(present, percent, 100), step + ~present, confidence_function)
+        design, offset = _regression(x, q, percent, step, count, confidence_function)
         checks = [
             (n_trials < FEWEST_TRIALS, TOO_FEW),
             (~(spread(stimulus, present) > 0), f"{TOO_FEW}: all have the same stimulus"),
             (~_has_three_reports(q, percent, count), f"{TOO_FEW}: too few distinct reports"),
         ]
-        start = _least_squares(x, q, count, *edges)
+        start = _least_squares(x, q, count, design[:, 2, 0], design[:, 2, 1])
         start[np.logical_or.reduce([applies for applies, _ in checks])] = np.nan
-        design = np.empty((len(x), 3, 2, x.shape[1]))  # data set, parameter, edge, trial
-        design[:, 0], design[:, 1] = -q[:, None], -(q * x)[:, None]
-        design[:, 2, 0], design[:, 2, 1] = edges
-        best = maximise(derivatives, start, (design, np.zeros_like(design[:, 0]), count))
+        best = maximise(derivatives, start, (design, offset, count))
         # As in any regression, the line takes two degrees of freedom from the noise's estimate.
         freedom = n_trials - 2
         widening = n_trials / freedom * (stdtrit(freedom, 0.975) / Z95) ** 2
@@ -125,8 +129,8 @@ def fit_csd(
         parameters["deviance"] = Estimate.point(-2 * best.value)
         # With no overlap between the bins, the likelihood only flattens as σ shrinks to zero.
         unbounded = best.failed | (v[2, 2] > k * k)
-        reasons = first_reason(*checks, (unbounded, f"{TOO_FEW}: the reports do not bound σ"))
-        reasons = np.where(reasons == "", line.too_flat("reports"), reasons)
+        checks.append((unbounded, f"{TOO_FEW}: the reports do not bound σ"))
+        reasons = first_reason(*checks, *line.flatness("reports"))
     return Fit(parameters, n_trials, reasons).withhold(reasons)
 
 
@@ -140,6 +144,18 @@ def bin_edges(
     if function == "gaussian":
         return ndtri(lower), np.where(is_open, OPEN_END, ndtri(upper))
     return lower - 0.5, np.where(is_open, OPEN_END, upper - 0.5)
+
+
+def _regression(
+    x: Floats, q: Floats, percent: Floats, step: Floats, count: Floats, function: ConfidenceFunction
+) -> tuple[Floats, Floats]:
+    """The design and offset for (−μ/σ, 1/σ, k). An absent trial gets a harmless bin."""
+    design = np.empty((len(x), 3, 2, x.shape[1]))
+    design[:, 0], design[:, 1] = -q[:, None], -(q * x)[:, None]
+    design[:, 2, 0], design[:, 2, 1] = bin_edges(
+        np.where(count > 0, percent, 75), np.where(count > 0, step, 50), function
+    )
+    return design, np.zeros_like(design[:, 0])
 
 
 def _has_three_reports(q: Floats, percent: Floats, count: Floats) -> Flags:

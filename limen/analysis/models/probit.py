@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from pydantic import BeforeValidator, Field, model_validator
 from scipy.special import ndtr
 
+from limen.analysis.censored import beyond
 from limen.analysis.estimates import (
     FEWEST_TRIALS,
     TOO_FEW,
@@ -19,24 +21,42 @@ from limen.analysis.estimates import (
     Texts,
     as_batch,
     first_reason,
+    require_choices,
     spread,
 )
+from limen.analysis.hierarchy.sigma import pool_sigma
+from limen.analysis.lapses import LARGEST_LAPSE, lapse_estimates
 from limen.analysis.noise import NORMAL
-from limen.analysis.psychometric import Line, standardise
-from limen.core.settings import Settings
+from limen.analysis.options import ThresholdOptions, require_one_of
+from limen.analysis.psychometric import Line, add_thresholds, standardise
+from limen.core.errors import InputError
 
 if TYPE_CHECKING:
     from limen.analysis.groups import Groups
 
 Method = Literal["bias-reduced", "ml"]
 
-_FULL_STEPS = 20  # a fit that takes more is circling its root, and goes on with shorter ones
-_MOST_STEPS = 300
+_MOST_STEPS = 2000  # most fits take 6, but one in thousands creeps past a near root
 _SETTLED = 1e-12  # the squared length of a step, in standard errors
 
 
-class ProbitOptions(Settings):
-    method: Method = "bias-reduced"
+def _none_for_free(given: object) -> object:
+    return None if given == "free" else given
+
+
+class ProbitOptions(ThresholdOptions):
+    method: Literal["bias-reduced", "ml", "group"] = "bias-reduced"
+    lapse: Annotated[
+        float | None, Field(ge=0, lt=LARGEST_LAPSE), BeforeValidator(_none_for_free)
+    ] = 0.0
+
+    @model_validator(mode="after")
+    def _need_no_method_with_lapses(self) -> Self:
+        if self.lapse != 0:
+            self.refuse_changed(
+                ["method"], "a fit with lapses has a method of its own; leave one out"
+            )
+        return self
 
 
 SETTINGS = ProbitOptions
@@ -48,9 +68,14 @@ def unsupported(groups: Groups) -> Texts:
 
 
 def fit(groups: Groups, options: ProbitOptions) -> Fit:
-    function = partial(fit_probit, method=options.method)
-    fitted = groups.fit(function, groups.levels, groups.column("response"))
-    return fitted.withhold(groups.mixed_units())
+    function = partial(fit_probit, method="ml" if options.method == "ml" else "bias-reduced")
+    if options.lapse != 0:
+        function = partial(fit_probit_with_lapses, lapse=options.lapse)
+    columns = groups.levels, groups.column("response")
+    fitted = groups.fit(function, *columns).withhold(groups.mixed_units())
+    if options.method == "group":
+        pool_sigma(groups, fitted, _regression, options, *columns)
+    return add_thresholds(fitted, options.percent_correct)
 
 
 def fit_probit(
@@ -66,37 +91,52 @@ def fit_probit(
     `count` is the number of trials that each entry stands for.
     """
     count, stimulus, response = as_batch(count, stimulus, response)
-    with np.errstate(all="ignore"):
-        line, deviance, reasons = regress(stimulus, response, count, method)
-        parameters = {"mu": line.mu(), "sigma": line.sigma(), "deviance": Estimate.point(deviance)}
-        reasons = np.where(reasons == "", line.too_flat("choices"), reasons)
-    return Fit(parameters, count.sum(axis=1), reasons).withhold(reasons)
-
-
-class Regression(NamedTuple):
-    line: Line
-    deviance: Floats
-    reasons: Texts
-
-
-def regress(stimulus: Floats, response: Floats, count: Floats, method: Method) -> Regression:
-    """The probit's line, whatever its slope, for arrays from `as_batch`."""
-    present = count > 0
-    x, centre, scale = standardise(stimulus, count)
-    right, left = present & (response > 0), present & (response < 0)
+    require_choices(response, count)
+    require_one_of("method", method, Method)
+    right, left = response * count > 0, response * count < 0
+    n_trials = count.sum(axis=1)
     checks: list[tuple[Any, str]] = [
-        (count.sum(axis=1) < FEWEST_TRIALS, TOO_FEW),
-        (~(spread(stimulus, present) > 0), f"{TOO_FEW}: all have the same stimulus"),
+        (n_trials < FEWEST_TRIALS, TOO_FEW),
+        (~(spread(stimulus, count > 0) > 0), f"{TOO_FEW}: all have the same stimulus"),
         (~(right.any(axis=1) & left.any(axis=1)), f"{TOO_FEW}: all have the same response"),
     ]
     if method == "ml":
-        separated = _all_below(x, left, right) | _all_below(x, right, left)
+        separated = _all_below(stimulus, left, right) | _all_below(stimulus, right, left)
         checks.append((separated, f"{TOO_FEW}: the choices are separated, so ML has no maximum"))
     wanted = ~np.logical_or.reduce([applies for applies, _ in checks])
-    solved = _solve(x, response, count, wanted, method == "bias-reduced")
-    checks.append((np.isnan(solved[0]), "the fit did not converge"))
-    line = Line._make([*solved[:5], centre, scale])
-    return Regression(line, solved[5], first_reason(*checks))
+    with np.errstate(all="ignore"):
+        x, centre, scale = standardise(stimulus, count)
+        *solved, deviance = _solve(x, response, count, wanted, method == "bias-reduced")
+        line = Line._make([*solved, centre, scale])
+        parameters = {"mu": line.mu(), "sigma": line.sigma(), "deviance": Estimate.point(deviance)}
+        checks.append((np.isnan(deviance), "the fit did not converge"))
+        reasons = first_reason(*checks, *line.flatness("choices"))
+    return Fit(parameters, n_trials, reasons).withhold(reasons)
+
+
+def fit_probit_with_lapses(
+    stimulus: ArrayLike,
+    response: ArrayLike,
+    *,
+    count: ArrayLike | None = None,
+    lapse: float | None = None,
+) -> Fit:
+    """As `fit_probit`, where a share `lapse` of the answers are coin tosses; None estimates it.
+
+    The estimates are posterior medians.
+    """
+    if lapse is not None and not 0 < lapse < LARGEST_LAPSE:
+        raise InputError(f"lapse must be a share of the trials, between 0 and {LARGEST_LAPSE}")
+    count, stimulus, response = as_batch(count, stimulus, response)
+    plain = fit_probit(stimulus, response, count=count)
+    mu, sigma = plain["mu"].value, plain["sigma"].value
+    return Fit(
+        lapse_estimates(stimulus, response, count, mu, sigma, lapse), plain.n_trials, plain.note
+    )
+
+
+def _regression(stimulus: Floats, response: Floats, count: Floats) -> tuple[Floats, Floats]:
+    return beyond(response, -np.stack([np.ones_like(stimulus), stimulus], axis=1))
 
 
 def _all_below(x: Floats, low: Flags, high: Flags) -> Flags:
@@ -119,7 +159,7 @@ def _solve(x: Floats, q: Floats, count: Floats, wanted: Flags, reduce_bias: bool
     for power in range(1, 5):
         np.multiply(powers[:, power - 1], x, out=powers[:, power])
     intercept, slope = np.zeros(len(x)), 2 * (powers[:, 1] * q).sum(axis=1) / count.sum(axis=1)
-    for attempt in range(_MOST_STEPS if len(active) else 0):
+    for _ in range(_MOST_STEPS if len(active) else 0):
         margin = np.clip(q * (intercept[:, None] + slope[:, None] * x), -35, 35)
         chosen, density = ndtr(margin), np.exp(NORMAL.log_density(margin))
         hazard = density / chosen
@@ -134,8 +174,7 @@ def _solve(x: Floats, q: Floats, count: Floats, wanted: Flags, reduce_bias: bool
             j0, j1, j2 = j0 + 1, j1 + h1, j2 + h2
         determinant = j0 * j2 - j1 * j1
         step0, step1 = (j2 * u0 - j1 * u1) / determinant, (j0 * u1 - j1 * u0) / determinant
-        stride = 1 if attempt < _FULL_STEPS else 0.4
-        intercept, slope = intercept + stride * step0, slope + stride * step1
+        intercept, slope = intercept + step0, slope + step1
         going = step0 * u0 + step1 * u1 > _SETTLED
         if not going.all():
             deviance = -2 * (count * np.log(chosen)).sum(axis=1)
