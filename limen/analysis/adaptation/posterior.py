@@ -87,12 +87,12 @@ def following_data(
     reach = span if slope == "free" else max(span, 4 / slope)
 
     def parameters(z: Floats) -> Floats:
-        # The data fix the curve's two ends almost independently, unlike a and b.
-        start, end, rate = centre + reach * z[0], centre + reach * z[1], 4 * np.exp(1.2 * z[2])
+        # The data fix α's last value and its change far better than a and b, which extrapolate.
+        end, change, rate = centre + reach * z[0], reach / 2 * z[1], 4.5 * np.exp(z[2])
         points = np.empty((len(NAMES), z.shape[1]))
-        points[1] = (start - end) / np.expm1(-rate)
-        points[0], points[2] = start + points[1], rate / length_s
-        points[3] = 12 / span * np.exp(1.2 * z[3]) if slope == "free" else slope
+        points[1] = change / -np.expm1(-rate)
+        points[0], points[2] = end - change + points[1], rate / length_s
+        points[3] = 14 / span * np.exp(0.8 * z[3]) if slope == "free" else slope
         points[4] = 0.5 / (1 + 15 * np.exp(-z[-1])) if lapse == "free" else lapse
         return points
 
@@ -125,7 +125,9 @@ def log_likelihood(run: Run, points: Floats) -> Floats:
 
 def _rejects_slope(run: Run, posterior: Posterior) -> bool:
     factors = 2.0 ** np.arange(-14, 10.1, 0.25)
-    points = np.repeat((posterior.points @ posterior.weights)[:, None], len(factors), axis=1)
+    likeliest = posterior.points[:, np.argsort(posterior.weights)[-256:]]
+    best = likeliest[:, log_likelihood(run, likeliest).argmax()]
+    points = np.repeat(best[:, None], len(factors), axis=1)
     points[3] *= factors
     heights = log_likelihood(run, points)
     return bool(heights.max() - heights[factors == 1][0] > _SLOPE_MISFIT)

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import cache
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import chdtri, ndtri
 
 from limen.analysis.estimates import Floats
 
@@ -16,7 +16,7 @@ _SCOUTS = 512
 _POINTS = (4096, 32_768)  # the second only where the first leaves too few effective points
 _ENOUGH_EFFECTIVE = 500
 _MOST_ROUNDS = 25
-_TAILS = 4  # degrees of freedom
+_TAILS = 3  # degrees of freedom
 
 
 def sample(log_likelihood: Callable[[Floats], Floats], dimensions: int) -> tuple[Floats, Floats]:
@@ -72,10 +72,14 @@ def _moments(points: Floats, weights: Floats) -> tuple[Floats, Floats]:
 
 @cache
 def _base_points(dimensions: int, size: int) -> tuple[Floats, Floats]:
-    """Student's t on each axis, from a Kronecker sequence; and the log density at each point."""
+    """Student's t from a Kronecker sequence, and the log density at each point.
+
+    Its tails widen on all axes together, as a posterior's do when the slope may be shallow.
+    """
     golden = 2.0
     for _ in range(60):
-        golden = (1 + golden) ** (1 / (dimensions + 1))
-    steps = golden ** -np.arange(1.0, dimensions + 1)
-    points = stdtrit(_TAILS, (0.5 + np.outer(steps, np.arange(1, size + 1))) % 1)
-    return points, -(_TAILS + 1) / 2 * np.log1p(points**2 / _TAILS).sum(axis=0)
+        golden = (1 + golden) ** (1 / (dimensions + 2))
+    steps = golden ** -np.arange(1.0, dimensions + 2)
+    shares = (0.5 + np.outer(steps, np.arange(1, size + 1))) % 1
+    points = ndtri(shares[1:]) / np.sqrt(chdtri(_TAILS, shares[0]) / _TAILS)
+    return points, -(_TAILS + dimensions) / 2 * np.log1p((points**2).sum(axis=0) / _TAILS)
