@@ -55,7 +55,7 @@ class SessionSpec:
             )
         room = load_rig(rig or f"simulated-{loaded.device}")
         needs_window = dry_run and responder == "window" and loaded.device == "display"
-        if needs_window and room.presenter("display").is_simulated:
+        if needs_window and room.presenter("display").driver == "simulated":
             room = load_rig(WINDOW_RIG)
         return cls(
             loaded,

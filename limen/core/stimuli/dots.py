@@ -44,7 +44,7 @@ class Dots(Visual):
 
     def check_levels(self, smallest: float, largest: float) -> None:
         if smallest < 1 or largest >= MOST_DOTS:
-            raise BadValue("selector", f"min and max must be from 1 to {MOST_DOTS - 1} dots")
+            raise BadValue("selector", f"the smaller set must have from 1 to {MOST_DOTS - 1} dots")
 
 
 SETTINGS = Dots

@@ -1,7 +1,7 @@
 """A screen as the rig file describes it: from degrees to pixels, and from luminance to grey."""
 
 from math import radians
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,7 @@ from pydantic import Field
 from limen.core.settings import Settings
 
 Pixels = Annotated[int, Field(ge=64, le=16_384)]
+Singles = NDArray[np.floating[Any]]  # float32, which is ample for 256 greys
 Greys = NDArray[np.uint8]  # an image, with row 0 on top
 
 
@@ -46,7 +47,7 @@ class Monitor(Settings):
         """One step of grey from the background."""
         return float((1 + 1 / self.background) ** self.gamma - 1)
 
-    def greys(self, contrast: NDArray[np.float32]) -> Greys:
+    def greys(self, contrast: Singles) -> Greys:
         """The image whose luminance is the background's × (1 + contrast).
 
         It is dithered, so that faint patterns keep their contrast despite the 256 steps.
