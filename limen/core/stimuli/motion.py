@@ -24,6 +24,7 @@ _DIRECTIONS = {
 }
 _TILTS = ("roll", "pitch", "ralp", "larp")
 _SI_PER_UNIT = {"deg/s": math.pi / 180, "m/s": 1.0, "cm/s": 0.01, "mm/s": 0.001}
+_FADE = 0.05  # of the duration, at each end
 LONGEST_S = 60
 SHORTEST_RETURN_S = 1.5
 
@@ -118,11 +119,9 @@ class Motion(Stimulus):
         """Velocity over its peak, as `phase` runs from 0 to 1."""
         if self.profile == "sinusoidal":
             return np.sin(np.pi * phase) ** 2
-        z = self.sigmas * (2 * phase - 1)
-        # A cut Gaussian starts and ends with a step in velocity, which is a jolt. The step is
-        # replaced by a ramp as steep as the bell's own steepest slope.
-        ramp = math.exp(-0.5) * (self.sigmas - np.abs(z))
-        shape: NDArray[np.float64] = np.minimum(np.exp(-(z**2) / 2), ramp)
+        # A cut Gaussian starts and ends with a step in velocity, whose jolt has a direction.
+        fade = np.sin(np.pi / 2 * np.minimum(np.minimum(phase, 1 - phase) / _FADE, 1)) ** 2
+        shape: NDArray[np.float64] = fade * np.exp(-((self.sigmas * (2 * phase - 1)) ** 2) / 2)
         return shape
 
 
