@@ -113,7 +113,7 @@ def _displacement(mechanism: Mechanism, motion: Motion, level: float) -> float:
 
 
 def _smallest(mechanism: Mechanism, motion: Motion, smallest: float) -> Iterator[Finding]:
-    step = mechanism.resolution[ANGULAR if motion.is_rotation else LINEAR].max()
+    step = mechanism.channel.resolution[ANGULAR if motion.is_rotation else LINEAR].max()
     travel_per_level = _displacement(mechanism, motion, 1)
     if motion.axis == "heading":  # only the sideways part tells one heading from another
         travel_per_level *= math.radians(1)

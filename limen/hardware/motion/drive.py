@@ -3,6 +3,7 @@
 import threading
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import Literal
 
 from limen.core.clock import Clock
 from limen.core.devices import Device, Waiter
@@ -10,11 +11,23 @@ from limen.core.errors import Interrupted
 from limen.hardware.motion import NEUTRAL, Floats, trajectories
 from limen.hardware.motion.mechanism import Mechanism, Trajectory
 
+# Counts are actuator positions on an unknown scale.
+FeedbackKind = Literal["pose", "lengths", "counts"]
+
+
+@dataclass(frozen=True)
+class Feedback:
+    kind: FeedbackKind
+    times_s: Floats  # since the onset
+    values: Floats
+
 
 @dataclass(frozen=True)
 class Playback:
     onset_s: float
     rest_s: float
+    feedback: Feedback | None = None
+    worst_lateness_s: float = 0.0  # of any frame
 
 
 class Drive(Device, ABC):

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -41,6 +42,20 @@ NO_RESERVE = Reserve()
 
 
 @dataclass(frozen=True)
+class Channel:
+    """What a link can carry, for each axis of a base pose."""
+
+    rate_hz: float
+    resolution: Floats
+    lowest: Floats
+    highest: Floats
+
+    @classmethod
+    def ideal(cls, rate_hz: float) -> Self:
+        return cls(rate_hz, np.zeros(6), np.full(6, -np.inf), np.full(6, np.inf))
+
+
+@dataclass(frozen=True)
 class Trajectory:
     """One pose a frame, from the pose held before it. Only `Mechanism.checked` makes one."""
 
@@ -61,8 +76,11 @@ class Mechanism:
     seat: Floats  # turns the subject's axes into the platform's
     stated_rotation_order: str | None
     signs: Floats  # −1 for each axis that the machine counts the other way
-    rate_hz: float
-    resolution: Floats  # the link's smallest step on each axis
+    channel: Channel
+
+    @property
+    def rate_hz(self) -> float:
+        return self.channel.rate_hz
 
     @property
     def rotation_order(self) -> str:
@@ -109,6 +127,7 @@ class Mechanism:
             if reached > limit + _ROUNDING_ERROR:
                 raise Refused(f"it needs {reached:.4g} {unit}, and {name} is {limit:.4g}")
         self._check_legs(base, reserve.position_m)
+        self._check_range(base, reserve.position_m)
         return Trajectory(padded[1:-1], base[1:-1])
 
     def _rate_bounds(self, head: Floats, base: Floats, reserve: Reserve) -> Iterator[_Bound]:
@@ -121,7 +140,7 @@ class Mechanism:
         ):  # fmt: skip
             rates = np.abs(np.diff(poses, order, axis=1)) * self.rate_hz**order
             # Rounding to the link's resolution can add this much to a difference.
-            rates += order * self.resolution * self.rate_hz**order
+            rates += order * self.channel.resolution * self.rate_hz**order
             angular = _DEG * lengths(rates[..., ANGULAR]).max()
             linear = lengths(rates[..., LINEAR]).max() + reserved
             for key, reached, unit in ((angular_key, angular, "deg"), (linear_key, linear, "m")):
@@ -142,15 +161,21 @@ class Mechanism:
             travel_m = lengths(head[:, LINEAR]).max() + reserved_m
             yield "the rig's limits.travel_m", travel_m, limits.travel_m, "m"
         neutral = np.array([0, 0, -self.neutral_height_m, 0, 0, 0])
-        travel = np.abs(base - neutral).max(axis=0) + self.resolution
+        travel = np.abs(base - neutral).max(axis=0) + self.channel.resolution
         yield from _rated_bounds(travel, reserved_m, RATED_TRAVEL, "")
+
+    def _check_range(self, base: Floats, reserved_m: float) -> None:
+        room = np.minimum(base - self.channel.lowest, self.channel.highest - base).min(axis=0)
+        room[LINEAR] -= reserved_m
+        if room.min() < -_ROUNDING_ERROR:
+            raise Refused(f"its {AXES[room.argmin()]} is beyond what the interface can command")
 
     def _check_legs(self, base: Floats, reserved_m: float) -> None:
         if (self.signs < 0).any():
             # The controller works out its legs from the numbers that it is sent.
             base = np.vstack([base, base * self.signs])
         legs_m = self.legs_m(base)
-        reserved_m += self.resolution.sum()  # joints are under a metre from the centre
+        reserved_m += self.channel.resolution.sum()  # joints are under a metre from the centre
         shortest_m, longest_m = self.geometry.shortest_leg_m, self.geometry.longest_leg_m
         for reached_m in (legs_m.min() - reserved_m, legs_m.max() + reserved_m):
             if not shortest_m <= reached_m <= longest_m:

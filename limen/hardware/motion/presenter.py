@@ -10,6 +10,7 @@ from limen.core.errors import DeviceFault
 from limen.core.stimuli.motion import Motion
 from limen.core.trial import Delivery, Details, Trial
 from limen.hardware.motion import NEUTRAL, TILT, YAW, Floats, trajectories
+from limen.hardware.motion.delivered import measure
 from limen.hardware.motion.drive import Drive
 from limen.hardware.motion.mechanism import Mechanism, Refused, Trajectory
 
@@ -59,10 +60,17 @@ class PlatformPresenter(Presenter):
 
     def present(self, trial: Trial, onset_s: float, wait: Waiter) -> Delivery:
         motion, trajectory = self._motion(trial), self._trajectory(trial)
-        if motion.return_s:
-            self._due_return = trajectory.head[0], motion.return_s
+        self._astray = False
+        self._due_return = (trajectory.head[0], motion.return_s) if motion.return_s else None
         played = self._drive.play(trajectory, onset_s, wait, mark=True)
-        return Delivery(played.onset_s, played.rest_s - played.onset_s, trial.stimulus)
+        timing = played.onset_s, played.rest_s - played.onset_s
+        if played.feedback is None:
+            return Delivery(*timing, trial.stimulus)
+        seen = measure(self._mechanism, motion, trial.stimulus, trajectory.head[0], played.feedback)
+        details = seen.details | {"send_late_ms": round(1e3 * played.worst_lateness_s, 2)}
+        if seen.stimulus is None:
+            return Delivery(*timing, trial.stimulus, "commanded", details, seen.traces)
+        return Delivery(*timing, seen.stimulus, "measured", details, seen.traces)
 
     def settle(self, wait: Waiter) -> bool:
         if self._due_return is None:
@@ -77,7 +85,7 @@ class PlatformPresenter(Presenter):
             try:
                 glide = trajectories.glide(self._mechanism, here, pose, at_least_s)
             except Refused as refusal:
-                raise DeviceFault(f"the platform's return was refused: {refusal}") from None
+                raise DeviceFault(f"The platform's return was refused: {refusal}.") from None
             self._drive.play(glide, self._setup.clock.now_s(), wait, mark=False)
         self._astray = False
 
@@ -91,7 +99,7 @@ class PlatformPresenter(Presenter):
             return self._plan(trial, trial.stimulus)
         except Refused as refusal:
             stimulus = f"{trial.stimulus:g} {trial.unit}"
-            raise DeviceFault(f"a stimulus of {stimulus} was refused: {refusal}") from None
+            raise DeviceFault(f"A stimulus of {stimulus} was refused: {refusal}.") from None
 
     def _plan(self, trial: Trial, signed_level: float) -> Trajectory:
         """Checked from where the platform stands now. Keeps this trial's two directions."""

@@ -14,7 +14,7 @@ from limen.hardware.motion.demands import check_demands
 from limen.hardware.motion.drive import IdealDrive
 from limen.hardware.motion.geometry import NamedGeometry
 from limen.hardware.motion.limits import Limits
-from limen.hardware.motion.mechanism import Mechanism, Refused
+from limen.hardware.motion.mechanism import Channel, Mechanism, Refused
 from limen.hardware.motion.presenter import PlatformPresenter
 
 _SEAT_YAW_DEG = {"forward": 0, "right": 90, "backward": 180, "left": -90}
@@ -38,7 +38,7 @@ class PlatformSettings(PresenterSettings):
         if self.head_offset_m[2] > 0:
             raise BadValue("head_offset_m", "z points down, so a head above the deck is negative")
         try:
-            self._mechanism(1, np.zeros(6)).checked(NEUTRAL[None])
+            self._mechanism(Channel.ideal(1)).checked(NEUTRAL[None])
         except Refused as refusal:
             raise BadValue("neutral_height_m", f"is out of reach: {refusal}") from None
         return self
@@ -47,7 +47,10 @@ class PlatformSettings(PresenterSettings):
     def mechanism(self) -> Mechanism:
         """This platform, at its link's rate and resolution."""
 
-    def _mechanism(self, rate_hz: float, resolution: Floats) -> Mechanism:
+    def signs(self) -> Floats:
+        return np.array([-1.0 if axis in self.reversed_axes else 1.0 for axis in AXES])
+
+    def _mechanism(self, channel: Channel) -> Mechanism:
         return Mechanism(
             geometry=self.geometry,
             limits=self.limits,
@@ -55,9 +58,8 @@ class PlatformSettings(PresenterSettings):
             head_offset_m=np.array(self.head_offset_m, dtype=float),
             seat=rotations.about("z", np.radians(_SEAT_YAW_DEG[self.seat_faces])).round(),
             stated_rotation_order=self.rotation_order,
-            signs=np.array([-1.0 if axis in self.reversed_axes else 1.0 for axis in AXES]),
-            rate_hz=rate_hz,
-            resolution=resolution,
+            signs=self.signs(),
+            channel=channel,
         )
 
     def check_demands(self, demands: Mapping[str, Demand]) -> list[Finding]:

@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 from pydantic import model_validator
 
 from limen.core.devices import Presenter, Setup
-from limen.hardware.motion.mechanism import Mechanism
+from limen.hardware.motion.mechanism import Channel, Mechanism
 from limen.hardware.motion.settings import PlatformSettings
+from limen.hardware.platforms.moog import MoogPlatform
 
 RATE_HZ = 120
 
@@ -27,7 +27,7 @@ _DEFAULTS = {
         "acceleration_m_s2": 2,
     },
 }
-_LINK_KEYS = ("interface", "host", "port", "local_port", "heave_zero", "feedback")
+_LINK_KEYS = MoogPlatform.model_fields.keys() - PlatformSettings.model_fields.keys()
 
 
 class SimulatedPlatform(PlatformSettings):
@@ -40,7 +40,7 @@ class SimulatedPlatform(PlatformSettings):
         return _DEFAULTS | {key: value for key, value in given.items() if key not in _LINK_KEYS}
 
     def mechanism(self) -> Mechanism:
-        return self._mechanism(RATE_HZ, np.zeros(6))
+        return self._mechanism(Channel.ideal(RATE_HZ))
 
     def open(self, setup: Setup) -> Presenter:
         return self.open_simulated(setup)
