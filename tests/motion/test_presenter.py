@@ -113,3 +113,13 @@ def test_a_stop_just_before_the_onset_keeps_it_from_starting():
     with pytest.raises(Interrupted):
         present(platform, wait, "yaw", 4)
     assert platform.status()["yaw_deg"] == 0
+
+
+def test_a_tilt_that_never_began_leaves_no_return_for_the_next_trial():
+    platform, wait = open_platform()
+    wait.stop_s = 0.5
+    with pytest.raises(Interrupted):
+        present(platform, wait, "roll", 4)
+    platform.halt()
+    present(platform, wait, "yaw", 4)
+    assert not platform.settle(wait)
