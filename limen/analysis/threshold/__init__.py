@@ -1,0 +1,1 @@
+"""The parts of the `threshold` model: its priors, likelihood, posterior and learning."""
