@@ -2,14 +2,18 @@
 
 import pytest
 
-from benchmarks.papers import chen, piantadosi, yi_merfeld
+from benchmarks.papers import chen, lee, piantadosi, yi_merfeld
 
 
-def test_yi_and_merfeld_s_tables_for_the_gaussian_observers():
-    table = yi_merfeld.compare(2000, ["k = 1", "k = 2"], jobs=1).dropna(subset="mean_error")
+# The binary fit's SD is too noisy for the tolerance at fewer runs than the paper's.
+@pytest.mark.parametrize(
+    ("observer", "runs", "cells"), [("k = 1", 10_000, 21), ("k = 2", 1500, 15)]
+)
+def test_yi_and_merfeld_s_tables_for_the_gaussian_observers(observer, runs, cells):
+    table = yi_merfeld.compare(runs, [observer], jobs=1).dropna(subset="mean_error")
     # Below 60 trials many binary runs are separated, and the paper kept its optimiser's output.
     table = table.query("model == 'csd' or n_trials >= 60")
-    assert len(table) == 36
+    assert len(table) == cells
     assert table.mean_error.max() < 1
     assert table.sd_error.max() < 1
 
@@ -27,3 +31,9 @@ def test_piantadosi_s_map_varies_less_than_ml_and_finds_more_effects():
     assert variance["inverse map"] < 0.6 * variance["flat map"]
     power = piantadosi.power(100, jobs=1)
     assert power.loc["inverse map", 0.3] > power.loc["flat map", 0.3]
+
+
+def test_lee_s_three_data_sets_agree_with_draws_from_his_model():
+    table = lee.compare(draws=1_000_000)
+    assert len(table) == 36
+    assert list(table.estimate) == pytest.approx(list(table.sampled), abs=0.02)
