@@ -11,10 +11,11 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from limen.analysis.run import Run
+    from limen.runner.priors import Learnt
     from limen.store.sources import Data
 
 __version__ = "0.1.0"
-__all__ = ["fit", "runs", "simulate"]
+__all__ = ["fit", "learn_priors", "runs", "simulate"]
 
 
 def fit(
@@ -85,3 +86,19 @@ def simulate(
         if (table := getattr(study, name)) is not None:
             study.recovery.attrs[name] = table.to_dict("records")
     return study.recovery
+
+
+def learn_priors(
+    data: Data,
+    by: str | Sequence[str] | None = None,
+    columns: Mapping[str, str] | None = None,
+    subject: str | None = None,
+    **options: object,
+) -> Learnt:
+    """Learn the `threshold` model's priors from earlier runs, as `limen priors` does.
+
+    The result has `priors`, and `save(path)`. The arguments are those of `fit`.
+    """
+    from limen.runner.priors import learn
+
+    return learn(data, by, columns, subject, **options)

@@ -20,6 +20,7 @@ COLUMNS: dict[str, str] = {
     "confidence_scale": "percent, ratings or none",
     "confidence_resolution": "The step of the percent scale",
     "confidence_ratings": "The number of ratings on offer",
+    "priors": "The protocol's priors for the threshold model, as JSON",
     "response_time_s": "From the prompt to the choice",
     "confidence_time_s": "From the prompt to the confirmed report",
     "responder": "What took the answer",

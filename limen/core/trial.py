@@ -46,6 +46,7 @@ class Trial(NamedTuple):
     planned_time_s: float  # since the block began
     at_limit: Literal["ceiling", "floor"] | None = None
     details: Details = {}  # further columns of the trial table  # noqa: RUF012
+    priors: str | None = None  # as the trial table states them
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,6 +17,7 @@ class Track:
         self.name = condition
         self.condition = protocol.conditions[condition]
         self._task = protocol.task(condition)
+        self.priors = self._task.priors.as_cell() if self._task.priors else None
         self._can_stop = phase == "test" and bool(self.condition.stop.rules())
         settings = self.condition.selector
         self.limits = settings.level_range() if settings.is_adaptive else None
@@ -155,6 +156,7 @@ class Plan:
             time_s,
             "ceiling" if level == ceiling else "floor" if level == floor else None,
             stimulus.details(level, side),
+            track.priors,
         )
 
     def _pick_track(self, stage: Stage, attempt: int) -> Track:

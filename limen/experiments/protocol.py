@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PrivateAttr, model_validator
 
+from limen.analysis.threshold.priors import Priors, PriorSet, spanning
 from limen.configs import read_config
 from limen.core.devices import CUE_NOTICE_S, Demand
 from limen.core.document import dump_document, parse_document, validate
@@ -43,6 +44,7 @@ class Condition(Settings):
     trials: TrialCount
     observer: AnyObserver
     stop: Stop = Stop()
+    priors: PriorSet = PriorSet()
     # These three default to the protocol's wording.
     answers: tuple[Label, Label] | None = None
     question: str | None = None
@@ -98,7 +100,17 @@ class Protocol(Settings):
 
     def task(self, condition: str) -> Task:
         chosen = self.conditions[condition]
-        return Task(chosen.stimulus, self.scale(), self.timing, chosen.trials)
+        return Task(
+            chosen.stimulus, self.scale(), self.timing, chosen.trials, self.priors(condition)
+        )
+
+    def priors(self, condition: str) -> Priors:
+        """The `threshold` model's. Levels that follow the answers cannot stand in for σ's."""
+        chosen = self.conditions[condition]
+        stated = chosen.priors.of(condition)
+        if chosen.selector.is_adaptive and chosen.stimulus.is_amplitude:
+            return stated.over(spanning(*chosen.selector.level_range()))
+        return stated
 
     def answers(self, condition: str) -> tuple[str, str]:
         return self.conditions[condition].answers or self.wording.answers
@@ -152,6 +164,8 @@ class Protocol(Settings):
             raise BadValue("stimulus.kind", "one protocol cannot use both platform and display")
         if len({answer.casefold() for answer in self.answers(name)}) < 2:
             raise BadValue("answers", "the two answers must differ")
+        if mismatch := self.priors(name).unit_problem(condition.stimulus.unit):
+            raise BadValue("priors", mismatch)
         condition.stimulus.check_schedule(self.timing.period_s)
         try:
             condition.selector.check(self.task(name))
@@ -206,10 +220,14 @@ def load_protocol(name_or_path: str | Path, overrides: Mapping[str, Any] | None 
     """Read a protocol file or a bundled one. `overrides` maps dotted keys to values."""
     file = read_config("protocol", name_or_path)
     document = parse_document(file.text, file.source)
+    as_written = dump_document(document)
+    shorthand.read_named_priors(document, Path(file.source).parent)
     shorthand.apply_overrides(document, overrides or {})
+    shorthand.read_named_priors(document, Path())
     expanded = shorthand.expand(document, list(Protocol.model_fields))
     expanded.setdefault("name", file.name)
     expanded.origins.setdefault("name", f"{file.source}: name (taken from the file's)")
     protocol = validate(Protocol, expanded, file.source)
-    protocol._text = dump_document(document) if overrides else file.text
+    as_used = dump_document(document)
+    protocol._text = file.text if as_used == as_written else as_used
     return protocol

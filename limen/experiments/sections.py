@@ -87,6 +87,11 @@ class Fits(Settings):
 
     @model_validator(mode="after")
     def _check_with_the_models(self) -> Self:
+        if "priors" in self.options.get("threshold", {}):
+            raise BadValue(
+                "options.threshold.priors",
+                "belongs at the top level, as 'priors', where the selector sees it too",
+            )
         if self.models or self.options:
             from limen.analysis.fitting import check_request
 

@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
+from limen.analysis.threshold.priors import read_priors
 from limen.core.document import Section, assign
 from limen.core.errors import InputError, suggest
 from limen.core.settings import BadValue
@@ -12,7 +14,7 @@ from limen.experiments.observers import OBSERVERS
 from limen.experiments.selectors import SELECTORS
 
 # At the top level, these are defaults for every condition.
-INHERITED_KEYS = ("stimulus", "selector", "trials", "observer", "stop")
+INHERITED_KEYS = ("stimulus", "selector", "trials", "observer", "stop", "priors")
 _KINDS = {"stimulus": STIMULI, "selector": SELECTORS, "observer": OBSERVERS}
 
 
@@ -34,6 +36,17 @@ def apply_overrides(document: Section, overrides: Mapping[str, Any]) -> None:
             kind = _find(document, path)
             for holder in holders:
                 _drop_foreign_keys(_find(holder, path[:-1]), path[-2], kind)
+
+
+def read_named_priors(document: Section, folder: Path) -> None:
+    """Put each named file's priors in place of its name, so that the journal holds their values."""
+    for holder in (document, *_sections(document.get("conditions"))):
+        if isinstance(name := holder.get("priors"), str):
+            origin = holder.origins["priors"]
+            try:
+                holder["priors"] = read_priors(folder / Path(name).expanduser())
+            except InputError as error:
+                raise InputError(f"{origin}: {error}") from None
 
 
 def _sections(holder: object) -> list[Section]:

@@ -15,7 +15,7 @@ Found = dict[str, str]  # our name: their header
 
 _STATES = {"phase": ("test", "practice"), "status": ("answered", "missed", "voided", "interrupted")}
 _NUMBERS = ("commanded", "time_s", "confidence_resolution", "confidence_ratings")
-_LABELS = (*IDENTITY, "block", "trial", "attempt", "unit", "stimulus_source", "at_limit")
+_LABELS = (*IDENTITY, "block", "trial", "attempt", "unit", "stimulus_source", "at_limit", "priors")
 _TOLERATED_DISAGREEMENT = 0.02
 
 

@@ -51,6 +51,7 @@ def _request_columns(started: Started, trial: Trial) -> dict[str, object]:
         "confidence_scale": trial.scale.kind,
         "confidence_resolution": trial.scale.resolution,
         "confidence_ratings": trial.scale.ratings,
+        "priors": trial.priors,
         "planned_time_s": trial.planned_time_s,
         **trial.details,
     }

@@ -6,6 +6,7 @@ from typing import Annotated, ClassVar, NamedTuple, Self
 
 from pydantic import SerializeAsAny, model_validator
 
+from limen.analysis.threshold.priors import Priors
 from limen.core.draws import Draws
 from limen.core.settings import BadValue, Kinds, Settings
 from limen.core.stimuli import Stimulus
@@ -33,6 +34,7 @@ class Task:
     scale: Scale
     timing: Timing
     trials: int  # in one block
+    priors: Priors | None = None
 
 
 class Selector(ABC):

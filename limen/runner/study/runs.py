@@ -65,7 +65,7 @@ class Design:
                     trial.stimulus, trial.planned_time_s, response.choice, response.confidence,
                     trial.scale.resolution, trial.scale.ratings,
                 ))  # fmt: skip
-                texts = trial.condition, trial.unit, trial.at_limit, trial.scale.kind
+                texts = trial.condition, trial.unit, trial.at_limit, trial.scale.kind, trial.priors
                 codes.append(kinds.setdefault(texts, len(kinds)))
                 if trial.details:
                     details.append(trial.details)
@@ -96,4 +96,4 @@ _NUMBERS = [
     "run", "block", "trial", "attempt", "level", "side", "stimulus", "time_s", "response",
     "confidence", "confidence_resolution", "confidence_ratings",
 ]  # fmt: skip
-_TEXTS = ["condition", "unit", "at_limit", "confidence_scale"]
+_TEXTS = ["condition", "unit", "at_limit", "confidence_scale", "priors"]
