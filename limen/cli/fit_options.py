@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from limen.cli.arguments import split_assignments
-from limen.cli.output import progress_bar, tell
+from limen.cli.output import progress_bar
+from limen.hardware.terminal import say
 
 if TYPE_CHECKING:
     from limen.runner.refit import Refit
@@ -47,7 +48,7 @@ Settings = Annotated[
         "--set",
         metavar="OPTION=VALUE",
         help="A model's option (metad.method=bayes), or how to read a table: confidence_scale, "
-        "positive, missing, decimal, encoding, sheet.",
+        "positive, missing, decimal, encoding, sheet, participants, exclusions.",
     ),
 ]
 
@@ -60,5 +61,5 @@ def fit_paths(paths: Paths, model: Models, by: By, column: Columns, settings: Se
     with progress_bar() as progress:
         result = refit(paths, names_in(model), names_in(by), columns, options, progress)
     for note in result.dataset.notes:
-        tell(note)
+        say(note)
     return result

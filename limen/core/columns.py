@@ -8,7 +8,7 @@ COLUMNS: dict[str, str] = {
     "trial": "The trial's number within its phase and condition; a repeat keeps the number",
     "attempt": "Counts every presentation in the session, from 1",
     "phase": "practice or test",
-    "status": "answered, missed, voided or interrupted; fits use answered test trials",
+    "status": "answered, missed, voided, interrupted or excluded; fits use answered test trials",
     "stimulus": "The signed level delivered; positive is rightward or clockwise",
     "commanded": "The signed level asked for, which selectors and grouping by level use",
     "stimulus_source": "Whether stimulus is measured or commanded",
@@ -49,3 +49,13 @@ FOREIGN_COLUMNS: dict[str, str] = {
 
 # What tells one run from another, and so the default grouping.
 IDENTITY = ("subject", "session", "condition")
+
+# Columns that a stimulus or device may add to a session's table.
+DETAIL_COLUMNS: dict[str, str] = {
+    "gain": "The measured amplitude over the commanded one, from the platform's feedback",
+    "lag_s": "How far the platform's feedback ran behind the command",
+    "send_late_ms": "The most that a frame of this motion was sent late",
+    "frames": "How many frames the stimulus was on the screen",
+    "dropped_frames": "How many frames came late while it was",
+    "onset_source": "How the onset was timed",
+}

@@ -115,7 +115,7 @@ def fit_dataset(
     if len(tables) > 1:
         fits = pd.concat([table for table in tables if len(table)] or tables)
         fits = fits.sort_values(dataset.by, key=_sortable, kind="stable", ignore_index=True)
-    if not models and any(_has_sides_only(batch.trials) for batch in batches):
+    if not models and any(map(_lacks_magnitude, dataset.sources)):
         dataset.notes.append(_SIDE_ONLY)
     return Refit(dataset, batches, fits)
 
@@ -157,6 +157,12 @@ def _joined(tables: list[pd.DataFrame]) -> pd.DataFrame:
 def _refuse_groups_across(batches: list[Batch], by: list[str]) -> None:
     if len(batches) == 1:
         return
+    methods = {given.get("method") for batch in batches for given in batch.options.values()}
+    if "group" in methods:
+        raise InputError(
+            "A group model needs one set of options, and these sessions' protocols differ. "
+            "Choose for all of them with --model and --set."
+        )
     keys = pd.concat(batch.trials.reindex(columns=by).drop_duplicates() for batch in batches)
     if keys.duplicated().any():
         raise InputError(
@@ -169,5 +175,7 @@ def _sortable(column: pd.Series) -> pd.Series:
     return column if column.dtype.kind in "iuf" else column.astype(str)
 
 
-def _has_sides_only(trials: pd.DataFrame) -> bool:
-    return "stimulus_source" in trials and bool((trials["stimulus_source"] == "side").any())
+def _lacks_magnitude(source: Source) -> bool:
+    if source.events or source.is_count_table or "n1" in source.trials:
+        return False
+    return "stimulus" in source.trials and bool((source.trials["stimulus_source"] == "side").any())

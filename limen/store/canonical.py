@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from limen.core.columns import IDENTITY
-from limen.core.errors import InputError
+from limen.core.errors import InputError, suggest
 from limen.store.confidence import full_range_side, read_confidence
 from limen.store.names import NAMES, find_column, fold, match_columns
 from limen.store.reading import Reading
@@ -13,7 +13,10 @@ from limen.store.sides import read_response, read_stimulus, truths
 
 Found = dict[str, str]  # our name: their header
 
-_STATES = {"phase": ("test", "practice"), "status": ("answered", "missed", "voided", "interrupted")}
+_STATES = {
+    "phase": ("test", "practice"),
+    "status": ("answered", "missed", "voided", "interrupted", "excluded"),
+}
 _NUMBERS = ("commanded", "time_s", "confidence_resolution", "confidence_ratings")
 _LABELS = (*IDENTITY, "block", "trial", "attempt", "unit", "stimulus_source", "at_limit", "priors")
 _TOLERATED_DISAGREEMENT = 0.02
@@ -39,23 +42,13 @@ def canonical_table(sheet: Sheet, reading: Reading) -> pd.DataFrame:
     _add_confidence(table, sheet, found, reading)
     _add_numbers_compared(table, sheet, found)
     if "count" in found:
-        table["count"] = whole_counts(sheet, found["count"])
-        sheet.notes.append(f"Each row stands for the number of trials in '{found['count']}'.")
+        table["count"] = sheet.counts(found["count"])
+        sheet.notes.append(f"The counts add up to {table['count'].sum():,.0f} trials.")
     return _with_other_columns(table, sheet, found, reading)
 
 
-def whole_counts(sheet: Sheet, column: str) -> pd.Series:
-    counts = sheet.numbers(column)
-    problem = "is not a count of trials. Give whole numbers from 0, without padding."
-    sheet.require(column, counts.between(0, 1e12) & (counts % 1 == 0), problem)
-    return counts
-
-
 def _find_columns(sheet: Sheet, reading: Reading) -> Found:
-    def varies(header: str) -> bool:
-        return sheet.codes(header).nunique() > 1
-
-    found = match_columns(sheet.name, sheet.headers, reading.columns, varies)
+    found = match_columns(sheet.name, sheet.headers, reading.columns, sheet.varies)
     if reading.confidence_scale == "none":
         found.pop("confidence", None)
     mapped = set(map(fold, reading.columns))
@@ -227,13 +220,10 @@ def _add_confidence(table: pd.DataFrame, sheet: Sheet, found: Found, reading: Re
         scales = sheet.codes(found["confidence_scale"])
         known = scales.isin(["percent", "ratings", "continuous"])
         sheet.require(found["confidence_scale"], known | ~given, "is not percent or ratings.")
-    stated_ratings = table["confidence_ratings"].copy() if "confidence_ratings" in found else None
     for scale in scales[given].unique():
         rows = scales == scale
         for name, values in read_confidence(sheet, column, scale or None, given & rows).items():
             table.loc[rows, name] = values  # type: ignore[call-overload]
-    if stated_ratings is not None:
-        table["confidence_ratings"] = stated_ratings.fillna(table["confidence_ratings"])
     if (reading.confidence_scale or "").startswith("full-range") and "response" in table:
         side = full_range_side(sheet, column, reading.confidence_scale or "").where(given)
         problem = "is on the other side of the scale from the response, so it is not full-range."
@@ -261,15 +251,19 @@ def _with_other_columns(
     table: pd.DataFrame, sheet: Sheet, found: Found, reading: Reading
 ) -> pd.DataFrame:
     """Add the columns that are grouped by or named in options, spelt as the user spelt them."""
-    for name in (*reading.by, *reading.mentioned):
+    grouping = reading.by or sheet.apart
+    for name in (*grouping, *reading.mentioned):
         ours = fold(name)
         header = found.get(ours) or find_column(sheet.name, name, sheet.headers)
         if ours in table:
             table[name] = table[ours]
         elif header is not None:
-            numbers = None if name in reading.by else sheet.numbers_if_all(header)
+            numbers = None if name in grouping else sheet.numbers_if_all(header)
             table[name] = sheet.labels(header) if numbers is None else numbers
-        if name in reading.by and header is not None:
+        elif name in grouping and name != "file":
+            remedy = suggest(name, sheet.headers)
+            raise InputError(f"{sheet.name}: no column '{name}' to group by; {remedy}")
+        if name in grouping and header is not None:
             _require_labels(sheet, header, table[name])
     for name in IDENTITY:
         if name in table and table[name].isna().all():

@@ -123,9 +123,4 @@ def _ratings(sheet: Sheet, column: str, values: pd.Series) -> dict[str, object]:
     )
     if shift:
         sheet.notes.append(f"The ratings in '{column}' were shifted by {shift:g}, to start at 1.")
-    ratings = values + shift
-    return {
-        "confidence": ratings,
-        "confidence_scale": "ratings",
-        "confidence_ratings": ratings.max(),
-    }
+    return {"confidence": values + shift, "confidence_scale": "ratings"}

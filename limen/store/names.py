@@ -7,6 +7,8 @@ from limen.core.columns import COLUMNS, FOREIGN_COLUMNS
 from limen.core.errors import InputError, suggest
 
 NAMES = (*COLUMNS, *FOREIGN_COLUMNS)
+VECTORS = ("nr_s1", "nr_s2")
+OUTCOMES = ("hits", "misses", "false_alarms", "correct_rejections")
 
 # What the Confidence Database, metadpy, PsychoPy and BIDS call them, as matched after `fold`.
 # Confidence precedes response, so that conf_resp.keys is taken as the former.
@@ -19,6 +21,10 @@ _ALIASES = {
         r"|(slider|rating)\w*\.response",
         "response": r"resp|responses|decision|choice|\w+\.keys",
         "correct": r"acc|accuracy|response_?correct|\w+\.corr",
+        "hits": r"h|(n_?)?hits?",
+        "misses": r"m|(n_?)?miss(es)?",
+        "false_alarms": r"f|(n_?)?(fas?|false_?alarms?)",
+        "correct_rejections": r"(n_?)?(crs?|correct_?rejections?)",
     }.items()
 }
 # A column called "ratio" may hold the ratio or its logarithm, so only the user can say.
@@ -32,7 +38,12 @@ def fold(name: object) -> str:
 
 def is_recognised(name: str) -> bool:
     folded = fold(name)
-    return folded in NAMES or any(alias.fullmatch(folded) for alias in _ALIASES.values())
+    is_alias = any(alias.fullmatch(folded) for alias in _ALIASES.values())
+    return is_alias or folded in NAMES or folded.startswith(VECTORS)
+
+
+def names_subject(name: str) -> bool:
+    return bool(_ALIASES["subject"].fullmatch(fold(name)))
 
 
 def find_column(where: str, name: str, headers: Sequence[str]) -> str | None:
@@ -46,9 +57,15 @@ def find_column(where: str, name: str, headers: Sequence[str]) -> str | None:
 
 
 def match_columns(
-    where: str, headers: Sequence[str], mapped: Mapping[str, str], varies: Callable[[str], bool]
+    where: str,
+    headers: Sequence[str],
+    mapped: Mapping[str, str],
+    varies: Callable[[str], bool] | None,
 ) -> dict[str, str]:
-    """Their header for each of our names: as mapped, else the same name, else a known alias."""
+    """Their header for each of our names: as mapped, else the same name, else a known alias.
+
+    `varies` tells whether a column holds several values. Without it, unclear names stay unmatched.
+    """
     found: dict[str, str] = {}
     for name, theirs in mapped.items():
         if fold(name) not in NAMES:
@@ -70,7 +87,13 @@ def match_columns(
         if name in found or name in settled:
             continue
         candidates = [h for h in free if alias.fullmatch(fold(h)) and h not in found.values()]
-        if len(candidates) > 1:  # PsychoPy also saves the key that dismissed the instructions
+        if len(candidates) > 1 and (name in OUTCOMES or not varies):
+            continue
+        if len(candidates) > len(set(candidates)):
+            find_column(where, max(candidates, key=candidates.count), candidates)  # refuses
+        if (
+            len(candidates) > 1 and varies
+        ):  # PsychoPy also saves the key that dismissed the instructions
             candidates = [header for header in candidates if varies(header)] or candidates
         if len(candidates) > 1:
             raise InputError(
@@ -79,4 +102,6 @@ def match_columns(
             )
         if candidates:
             found[name] = candidates[0]
+    if not all(name in found for name in OUTCOMES):
+        found = {name: header for name, header in found.items() if name not in OUTCOMES}
     return found

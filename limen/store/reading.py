@@ -23,6 +23,8 @@ OPTIONS: dict[str, tuple[str, ...]] = {
     "decimal": ("point", "comma"),
     "encoding": (),
     "sheet": (),
+    "participants": (),
+    "exclusions": ("apply", "ignore"),
 }
 
 
@@ -39,6 +41,8 @@ class Reading:
     decimal: str | None = None
     encoding: str = "utf-8-sig"
     sheet: str | None = None
+    participants: str | None = None  # a table with a row for each subject
+    exclusions: str = "apply"
 
     def __post_init__(self) -> None:
         for name, choices in OPTIONS.items():

@@ -31,7 +31,7 @@ def csv_text(table: pd.DataFrame, separator: str = ",", missing: str = "") -> st
     guarded = table.rename(columns=_guard)
     for name in guarded:
         if not pd.api.types.is_numeric_dtype(guarded[name]):
-            guarded[name] = guarded[name].astype(object).map(_guard)
+            guarded[name] = pd.Series([*map(_guard, guarded[name])], table.index, dtype=object)
     return guarded.to_csv(sep=separator, na_rep=missing, index=False, lineterminator="\n")
 
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
@@ -30,9 +31,10 @@ MISSING = (
     "-",
     "--",
 )
-_MISSING_FOLDED = frozenset(text.casefold() for text in MISSING) | {"–", "—"}
+_MISSING_FOLDED = frozenset(text.casefold() for text in MISSING) | {"—"}
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1b\x7f\u200b\ufeff]")
 _WHOLE = re.compile(r"(0|-?[1-9]\d{0,14})([.,]0{1,2})?")
 
 
@@ -51,6 +53,7 @@ class Sheet:
     marks: set[str] = field(default_factory=set)  # the decimal marks seen in its first rows
     decimal: str | None = None  # "point" or "comma", where declared
     notes: list[str] = field(default_factory=list)
+    apart: list[str] = field(default_factory=list)  # columns to add to the default grouping
 
     @property
     def headers(self) -> list[str]:
@@ -81,6 +84,9 @@ class Sheet:
         """Text that is equal wherever the cells mean the same: 1 and 1.0, Left and ['left']."""
         return self._map(column, code_of, None)
 
+    def varies(self, column: str) -> bool:
+        return self.codes(column).nunique() > 1
+
     def numbers(self, column: str) -> pd.Series:
         """Floats, with NaN for no value. Anything else is refused."""
         values = self.numbers_if_all(column)
@@ -88,6 +94,12 @@ class Sheet:
             wrong = self._map(column, lambda cell: _number(cell, None) is None, False)
             self.refuse(column, wrong, "is not a number. Correct it, or leave the cell empty.")
         return values
+
+    def counts(self, column: str) -> pd.Series:
+        counts = self.numbers(column)
+        problem = "is not a count of trials. Give whole numbers from 0, without padding."
+        self.require(column, counts.between(0, 1e12) & (counts % 1 == 0), problem)
+        return counts
 
     def numbers_if_all(self, column: str) -> pd.Series | None:
         cells = self.cells[column]
@@ -108,11 +120,12 @@ class Sheet:
         positions, distinct = pd.factorize(self.cells[column])
         texts = [_label(cell) for cell in distinct.tolist()]
         spelling: dict[str, str] = {}
-        for text in filter(None, texts):
-            if (first := spelling.setdefault(text.casefold(), text)) != text:
-                self.notes.append(f"In '{column}', '{text}' was read as '{first}'.")
-        names: list[Any] = [spelling.get(text.casefold()) for text in texts]
-        if all(_WHOLE.fullmatch(name) for name in spelling):
+        commonest_first = np.argsort(-np.bincount(positions[positions >= 0]), kind="stable")
+        for text in filter(None, (texts[i] for i in commonest_first)):
+            if (usual := spelling.setdefault(_same_word(text), text)) != text:
+                self.notes.append(f"In '{column}', '{text}' was read as '{usual}'.")
+        names: list[Any] = [spelling.get(_same_word(text)) for text in texts]
+        if all(_WHOLE.fullmatch(name) for name in spelling.values()):
             names = [name and int(name) for name in names]
         elif self.cells[column].dtype.kind == "f":
             return self.cells[column]
@@ -141,7 +154,9 @@ class Sheet:
 
 
 def _bare(text: str) -> str:
-    return text.strip().lstrip("'").removesuffix("%").strip().replace("−", "-")
+    plain = unicodedata.normalize("NFKC", text).replace("−", "-").replace("–", "-")
+    plain = plain.strip().lstrip("'").removesuffix("%").strip()
+    return f"-{plain[:-1]}" if plain.endswith("-") and plain[:1].isdigit() else plain
 
 
 def _number(cell: object, decimal: str | None) -> float | None:
@@ -161,12 +176,17 @@ def _number(cell: object, decimal: str | None) -> float | None:
 def code_of(cell: object) -> str | None:
     number = _number(cell, None)
     if number is None:
-        text = str(cell).strip().strip("[]'\"").casefold()
+        text = _same_word(str(cell).strip().strip("[]'\""))
         return {"true": "1", "false": "0"}.get(text, text)
     return None if math.isnan(number) else f"{number + 0:.12g}"
 
 
+def _same_word(text: str) -> str:
+    """Equal for spellings that differ only in case, in their Unicode form or by a full stop."""
+    return unicodedata.normalize("NFKC", text).casefold().removesuffix(".")
+
+
 def _label(cell: object) -> str:
-    text = unguard(" ".join(str(cell).split()))
+    text = unguard(" ".join(_INVISIBLE.sub("", str(cell)).split()))
     whole = _WHOLE.fullmatch(text)
     return whole[1] if whole else text

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,7 +14,16 @@ import pandas as pd
 from limen.core.columns import IDENTITY
 from limen.core.errors import InputError, suggest
 from limen.store.canonical import NoTrials, canonical_table
-from limen.store.names import find_column
+from limen.store.count_tables import as_trial_rows
+from limen.store.exclusions import (
+    Exclusion,
+    excluded_rows,
+    matching_rows,
+    read_exclusions,
+    record_exclusion,
+)
+from limen.store.names import find_column, match_columns
+from limen.store.participants import read_participants, with_participants
 from limen.store.reading import Reading
 from limen.store.sheet import Sheet
 from limen.store.table_files import WORKBOOK_SUFFIXES, frame_sheet, read_sheet
@@ -28,7 +37,7 @@ Progress = Callable[[str, int, int], None]  # stage, done, total
 
 _JOURNAL = "journal.jsonl"  # named here too, so that reading a table need not load the events
 _TABLE_SUFFIXES = (".csv", ".tsv", *WORKBOOK_SUFFIXES)
-_NOT_TRIALS = ("fits.csv", "exclusions.csv", "participants.tsv", "sessions.tsv")
+_NOT_TRIALS = ("fits.csv", "exclusions.csv", "participants.tsv", "participants.csv", "sessions.tsv")
 
 
 @dataclass
@@ -39,10 +48,22 @@ class Source:
     trials: pd.DataFrame
     notes: list[str] = field(default_factory=list)
     events: Sequence[Event] = ()  # a session's
+    file: Path | None = None  # a session's journal
+    excluded: pd.DataFrame | None = None  # a session's rows that are not in `trials`
+    is_count_table: bool = False
+    apart: Sequence[str] = ()  # columns to add to the default grouping
 
     @property
     def started(self) -> Started | None:
         return self.events[0] if self.events and self.events[0].kind == "started" else None
+
+    @property
+    def recorded(self) -> pd.DataFrame:
+        """All the rows, with the status "excluded" for answered trials that are so."""
+        if self.excluded is None:
+            return self.trials
+        marked = self.excluded.replace({"status": {"answered": "excluded"}})
+        return pd.concat([self.trials, marked]).sort_index()
 
     @property
     def is_simulated(self) -> bool:
@@ -67,13 +88,16 @@ def session_source(name: str, events: Sequence[Event]) -> Source:
 def read_data(data: Data, reading: Reading, progress: Progress | None = None) -> Dataset:
     """Read a DataFrame, or any mix of sessions, tables and folders of either."""
     notes: list[str] = []
+    participants = read_participants(reading)
+    own = replace(reading, by=tuple(name for name in reading.by if name not in participants))
     if isinstance(data, pd.DataFrame):
-        sources = [_table_source(frame_sheet(data, reading), reading)]
+        sources = [_table_source(frame_sheet(data, own), own)]
     else:
         paths = [data] if isinstance(data, str | os.PathLike) else data
-        sources = _read_paths(list(map(Path, paths)), reading, notes, progress)
+        sources = _read_paths(list(map(Path, paths)), own, notes, progress)
+    for source in sources if reading.participants else ():
+        source.trials = with_participants(source.name, source.trials, participants)
     by = _grouping(sources, reading, notes)
-    _share_number_of_ratings(sources)
     return Dataset(sources, by, notes + _gather_notes(sources))
 
 
@@ -91,6 +115,8 @@ def _read_paths(
             if len(files) == 1:
                 raise
             notes.append(f"Left out {error}")
+        except OSError as error:
+            raise InputError(f"{error.filename or file}: {error.strerror}.") from None
     if not sources:
         raise InputError("None of these files holds a trial. Name a session's folder or a table.")
     return _without_simulated(_without_copies(sources, notes), paths, notes)
@@ -128,26 +154,52 @@ def _walk(top: Path) -> Iterator[Path]:
                 yield Path(folder, name)
 
 
-def _read_file(path: Path, reading: Reading) -> Source:
-    try:
-        if path.suffix != ".jsonl":
-            return _table_source(read_sheet(path, reading), reading)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}.") from None
-    from limen.store.journal import read_journal
+def exclude(path: Path, exclusion: Exclusion) -> tuple[int, Path]:
+    """Record an exclusion, if it matches. Returns its rows and the file that holds it."""
+    file, *others = _files_under(path, [])
+    if others:
+        raise InputError(f"{path} holds several sessions or tables. Name one, such as {file}.")
+    if file.suffix == ".jsonl":
+        source = _read_session(file)
+        sheet = Sheet(source.name, source.trials)
+    else:
+        sheet = read_sheet(file, Reading())
+    found = match_columns(sheet.name, sheet.headers, {}, None)
+    return int(matching_rows(sheet, exclusion, found).sum()), record_exclusion(file, exclusion)
 
-    with path.open("rb") as journal:
-        if not journal.readline(1 << 24).endswith(b"\n"):  # killed before it began
-            raise NoTrials(f"{path.parent}: no session was recorded here.")
-    source = session_source(str(path.parent), read_journal(path))
+
+def _read_file(path: Path, reading: Reading) -> Source:
+    exclusions = read_exclusions(path) if reading.exclusions == "apply" else []
+    if path.suffix != ".jsonl":
+        return _table_source(read_sheet(path, reading), reading, exclusions)
+    source = _read_session(path)
+    if exclusions:
+        rows = excluded_rows(Sheet(source.name, source.trials, notes=source.notes), exclusions, {})
+        source.trials, source.excluded = source.trials[~rows].copy(), source.trials[rows]
     for name in (*reading.by, *reading.mentioned):
         if header := find_column(source.name, name, list(source.trials.columns)):
             source.trials[name] = source.trials[header]
     return source
 
 
-def _table_source(sheet: Sheet, reading: Reading) -> Source:
-    return Source(sheet.name, canonical_table(sheet, reading), sheet.notes)
+def _read_session(path: Path) -> Source:
+    from limen.store.journal import read_journal
+
+    with path.open("rb") as journal:
+        if not journal.readline(1 << 24).endswith(b"\n"):  # killed before it began
+            raise NoTrials(f"{path.parent}: no session was recorded here.")
+    return replace(session_source(str(path.parent), read_journal(path)), file=path)
+
+
+def _table_source(sheet: Sheet, reading: Reading, exclusions: Sequence[Exclusion] = ()) -> Source:
+    found = match_columns(sheet.name, sheet.headers, reading.columns, sheet.varies)
+    if exclusions:
+        sheet.cells = sheet.cells[~excluded_rows(sheet, exclusions, found)]
+    if counted := as_trial_rows(sheet, found, reading.by):
+        kept = {ours: theirs for ours, theirs in reading.columns.items() if theirs in counted.cells}
+        sheet, reading = counted, replace(reading, columns=kept)
+    table = canonical_table(sheet, reading)
+    return Source(sheet.name, table, sheet.notes, is_count_table=bool(counted), apart=sheet.apart)
 
 
 def _without_copies(sources: list[Source], notes: list[str]) -> list[Source]:
@@ -183,6 +235,8 @@ def _grouping(sources: list[Source], reading: Reading, notes: list[str]) -> list
     if not reading.by and not _identity_tells_apart(sources):
         notes.append("Each file is fitted by itself; --by pools them, as in --by subject")
         by.insert(0, "file")
+    if not reading.by:
+        by += dict.fromkeys(name for source in sources for name in source.apart)
     for source in sources:
         if "file" in by and "file" not in source.trials:
             source.trials["file"] = source.name
@@ -207,15 +261,6 @@ def _identity_tells_apart(sources: list[Source]) -> bool:
             keys = source.trials.reindex(columns=IDENTITY).drop_duplicates().map(str)
             runs += keys.itertuples(index=False)
     return len(set(runs)) == len(runs)
-
-
-def _share_number_of_ratings(sources: list[Source]) -> None:
-    """One person's file may never use the top rating that the others show was on offer."""
-    tables = [one.trials for one in sources if "stimulus_source" in one.trials and not one.events]
-    rated = [table for table in tables if "confidence_ratings" in table and "attempt" not in table]
-    most = max((table["confidence_ratings"].max() for table in rated), default=0)
-    for table in rated:
-        table["confidence_ratings"] = most
 
 
 def _gather_notes(sources: list[Source]) -> list[str]:

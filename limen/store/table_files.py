@@ -3,6 +3,8 @@
 import csv
 import io
 import re
+import zipfile
+import zlib
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
@@ -17,10 +19,13 @@ from limen.store.sheet import MISSING, Sheet, decimal_marks
 MAX_ROWS = 10_000_000
 MAX_BYTES = 2_000_000_000
 MAX_COLUMNS = 5_000
+MAX_WORKBOOK_CELLS = 50_000_000
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 
 _HEAD_LINES = 100  # the header must be among these
 _SEPARATORS = (",", "\t", ";", "|", " ")
+_WORKSHEET = re.compile(r"xl/worksheets/[^/]+\.xml")
+_FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^>/]*>')
 _LETTER = re.compile(r"[^\W\d]")
 _LABEL_NAMES = re.compile(r"sub.*|participant.*|session|condition")
 
@@ -172,8 +177,13 @@ def _read_workbook(path: Path, reading: Reading) -> Sheet:
                     remedy = suggest(reading.sheet, names)
                     raise InputError(f"{path}: no sheet '{reading.sheet}'; {remedy}")
                 names = [reading.sheet]
-            pages = {n: book.get_sheet_by_name(n).to_python(skip_empty_area=False) for n in names}
-    except CalamineError as error:
+            pages = {
+                n: book.get_sheet_by_name(n, load_merged_cells=False).to_python(
+                    skip_empty_area=False
+                )
+                for n in names
+            }
+    except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"{path}: not a readable workbook ({error}). Save it again.") from None
     headers = {name: _find_header(rows[:_HEAD_LINES], reading) for name, rows in pages.items()}
     tables = [name for name, (recognised, _) in headers.items() if recognised > 1]
@@ -194,9 +204,18 @@ def _read_workbook(path: Path, reading: Reading) -> Sheet:
 
 
 def _refuse_huge_archive(path: Path) -> None:
-    import zipfile
-
-    if zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
-                raise InputError(f"{path}: unpacks to over {MAX_BYTES:,} bytes. Save it as CSV.")
+    """A sheet is loaded as one rectangle, so a stray cell far away could exhaust the memory."""
+    if not zipfile.is_zipfile(path):
+        return
+    with zipfile.ZipFile(path) as archive:
+        if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
+            raise InputError(f"{path}: unpacks to over {MAX_BYTES:,} bytes. Save it as CSV.")
+        for name in filter(_WORKSHEET.fullmatch, archive.namelist()):
+            filled = _FILLED_CELL.findall(archive.read(name)) or [(b"A", b"1")]
+            letters = max({column for column, _ in filled}, key=lambda one: (len(one), one))
+            width = sum((letter - 64) * 26**i for i, letter in enumerate(reversed(letters)))
+            if width * int(filled[-1][1]) > MAX_WORKBOOK_CELLS:
+                raise InputError(
+                    f"{path}: a sheet reaches {(letters + filled[-1][1]).decode()}, over the limit "
+                    f"of {MAX_WORKBOOK_CELLS:,} cells. Clear any stray cells, or save it as CSV."
+                )

@@ -1,7 +1,7 @@
 from pathlib import Path
 from typing import get_args
 
-from limen.core.columns import COLUMNS, FOREIGN_COLUMNS
+from limen.core.columns import COLUMNS, DETAIL_COLUMNS, FOREIGN_COLUMNS
 from limen.core.events import Event
 from limen.store.reading import OPTIONS
 
@@ -10,7 +10,7 @@ DOCS = Path(__file__).parents[2] / "docs"
 
 def test_the_docs_describe_each_column_in_the_dictionarys_words():
     page = (DOCS / "data-format.md").read_text("utf-8")
-    for name, meaning in (COLUMNS | FOREIGN_COLUMNS).items():
+    for name, meaning in (COLUMNS | DETAIL_COLUMNS | FOREIGN_COLUMNS).items():
         assert f"| `{name}` | {meaning} |" in page
 
 

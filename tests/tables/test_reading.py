@@ -1,14 +1,19 @@
 """A file as people really save it gives the clean file's result, or a message."""
 
 import json
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import limen
 from limen.analysis.models.csd import fit_csd
 from limen.core.errors import InputError
+from limen.store.reading import Reading
+from limen.store.sources import read_data
 from tests.tables.samples import observer_table, value
 
 CLEAN = observer_table()
@@ -74,6 +79,8 @@ SAME = {
     "joined files": (f"{HEADER}\n{TEXT}", {}),
     "units row": (f"{HEADER}\n,deg/s,,%\n{BODY}", {}),
     "typeset minus": (TEXT.replace("-", "−"), {}),
+    "trailing minus": (with_sides(("1-", "1"), ("1-", "1")), {}),
+    "full-width digits": (TEXT.replace("5", "５"), {}),
     "percent signs": (CLEAN.assign(confidence=CLEAN["confidence"].astype(str) + "%"), {}),
     "floats": (CLEAN.astype(float), {}),
     "utf-16": (TEXT.encode("utf-16"), {"encoding": "utf-16"}),
@@ -169,6 +176,59 @@ def test_ids_stay_as_typed(fit_file):
     assert list(fit_file(table, "probit")["subject"].unique()) == ["007", "7", "NA"]
 
 
+@pytest.mark.parametrize("slip", ["Lacé", " lacé", "lacé.", "lace\u0301", "ｌacé", "lacé\u200b"])
+def test_a_slip_in_a_label_splits_no_group(fit_file, slip):
+    fits = fit_file(edited(0, "condition", slip, CLEAN.assign(condition="lacé")), "probit")
+    assert set(fits["condition"]) == {"lacé"}
+    assert set(fits["n_trials"]) == {80}
+
+
+def write_workbook(path, **sheets):
+    with pd.ExcelWriter(path) as book:
+        for name, table in sheets.items():
+            table.to_excel(book, sheet_name=name, index=False, startrow=2, startcol=1)
+            book.sheets[name]["A1"] = "A title"
+
+
+def test_a_workbook(tmp_path, expected):
+    path, typed = tmp_path / "book.xlsx", edited(3, "stimulus", str(CLEAN["stimulus"][3]))
+    write_workbook(path, about=pd.DataFrame({"author": ["x"]}), day1=typed)
+    pd.testing.assert_frame_equal(limen.fit(path, MODELS), expected)
+    write_workbook(path, day1=edited(3, "stimulus", "oops"), day2=CLEAN)
+    with pytest.raises(InputError, match="--set sheet=day1"):
+        limen.fit(path)
+    with pytest.raises(InputError, match="row 7, column 'stimulus'"):
+        limen.fit(path, sheet="day1")
+    pd.testing.assert_frame_equal(limen.fit(path, MODELS, sheet="day2"), expected)
+    path.write_text(TEXT)
+    with pytest.raises(InputError, match="not a readable workbook"):
+        limen.fit(path)
+
+
+def test_a_stray_cell_far_away_is_refused(tmp_path):
+    with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
+        CLEAN.to_excel(book, sheet_name="trials", index=False)
+        book.sheets["trials"]["XFD9999"] = "oops"
+    with pytest.raises(InputError, match="reaches XFD9999"):
+        limen.fit(tmp_path / "book.xlsx")
+
+
+@settings(max_examples=150)
+@given(
+    st.lists(
+        st.tuples(st.integers(0, 400), st.integers(0, 9), st.text(',;"\n -.e1x%\0', max_size=3))
+    )
+)
+def test_damage_never_ends_in_a_traceback(tmp_path_factory, edits):
+    text = TEXT[:400]
+    for place, cut, inserted in edits:
+        text = text[:place] + inserted + text[place + cut :]
+    path = tmp_path_factory.getbasetemp() / "damaged.csv"
+    path.write_text(text)
+    with suppress(InputError):
+        assert set(read_data(path, Reading()).sources[0].trials["response"]) <= {-1, 1}
+
+
 def test_rows_left_out_are_counted(fit_file):
     fits = fit_file(edited(1, "confidence", None, edited(0, "response", "NaN")))
     assert fits.attrs["notes"] == [
@@ -198,6 +258,19 @@ def test_psychopy_output(fit_file, expected):
     text = pd.concat([instructions, too_slow, trials]).to_csv(index=False).replace("\n", ",\n")
     fits = fit_file("\ufeff" + text, columns={"magnitude": "contrast"})
     pd.testing.assert_frame_equal(fits, expected)
+
+
+def test_a_ratio_stands_in_for_the_two_numbers():
+    n1 = np.repeat([2, 4, 6, 8, 10], 10)
+    correct = np.concatenate([np.arange(10) < right for right in (10, 9, 8, 6, 6)])
+    table = pd.DataFrame({"n1": n1, "n2": n1 + 1, "correct": correct})
+    ratios = pd.DataFrame({"r": (n1 + 1) / n1, "acc": correct})
+    for fits in (
+        limen.fit(table),
+        limen.fit(ratios, columns={"ratio": "r"}),
+        limen.fit(ratios.assign(r=-np.log(ratios["r"])), columns={"log_ratio": "r"}),
+    ):
+        assert value(fits, "weber", "w") == pytest.approx(0.1305, abs=1e-4)
 
 
 def test_a_callers_frame_is_left_alone(expected):
