@@ -17,12 +17,14 @@ _HISTORY_POINTS = 18
 
 @dataclass(frozen=True, eq=False)
 class Run:
-    key: Mapping[str, object]  # the value of each grouping column
     trials: pd.DataFrame  # in order; a session's include practice and unanswered trials
     fits: pd.DataFrame  # this group's rows of the tidy table
     options: Options = field(default_factory=dict)
     answers: tuple[str, str] = ("−1", "+1")
     label: str = ""  # tells it from the runs beside it
+    subject: str = ""
+    session: str = ""
+    condition: str = ""  # all that it is grouped by, but for subject and session
     _histories: dict[str, pd.DataFrame] = field(default_factory=dict, repr=False)
 
     @cached_property
@@ -63,9 +65,13 @@ class Run:
     def models(self) -> list[str]:
         return list(self.fits["model"].unique())
 
+    @property
+    def estimated_models(self) -> list[str]:
+        return [model for model, name in self.intervals if self.has(model, name)]
+
     def interval(self, model: str, parameter: str) -> tuple[float, float, float]:
         """The estimate and the ends of its interval, each NaN where there is none."""
-        return self._intervals.get((model, parameter), (np.nan, np.nan, np.nan))
+        return self.intervals.get((model, parameter), (np.nan, np.nan, np.nan))
 
     def estimate(self, model: str, parameter: str) -> float:
         return self.interval(model, parameter)[0]
@@ -76,6 +82,10 @@ class Run:
     def settings(self, model: str) -> Any:
         """The model's options, with their defaults."""
         return model_settings(model, self.options.get(model, {}))
+
+    def is_shrunk(self, model: str) -> bool:
+        """Whether a group model drew this run's estimates towards the others'."""
+        return self.options.get(model, {}).get("method") == "group"
 
     def history(self, model: str) -> pd.DataFrame:
         """The model's tidy fits of the first n trials, for a spread of n in the column `first`."""
@@ -91,7 +101,7 @@ class Run:
         return self._histories[model]
 
     @cached_property
-    def _intervals(self) -> dict[tuple[str, str], tuple[float, float, float]]:
+    def intervals(self) -> dict[tuple[str, str], tuple[float, float, float]]:
         rows = self.fits[["model", "parameter", "estimate", "lower", "upper"]].to_numpy()
         return {(row[0], row[1]): (float(row[2]), float(row[3]), float(row[4])) for row in rows}
 
@@ -103,3 +113,12 @@ def positions_by_key(table: pd.DataFrame, by: Sequence[str]) -> dict[tuple[objec
     for position, key in enumerate(keys.where(keys.notna(), None).to_numpy().tolist()):
         found.setdefault(tuple(key), []).append(position)
     return found
+
+
+def label_of(key: Mapping[str, object], shown: Sequence[str]) -> str:
+    """A bare number says too little, so it gets its column's name."""
+    return ", ".join(
+        f"{name} {value}" if str(value).lstrip("-").replace(".", "").isdigit() else str(value)
+        for name in shown
+        if (value := key[name]) is not None
+    )

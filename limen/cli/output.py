@@ -1,4 +1,4 @@
-"""Tables on standard output; messages and progress on standard error."""
+"""Tables on standard output; progress on standard error."""
 
 from __future__ import annotations
 
@@ -10,8 +10,13 @@ from contextlib import contextmanager
 from enum import StrEnum
 from typing import TYPE_CHECKING
 
+from limen.hardware.terminal import printable, say
+
 if TYPE_CHECKING:
     import pandas as pd
+
+
+tell = say
 
 
 class Format(StrEnum):
@@ -29,10 +34,6 @@ def print_table(table: pd.DataFrame, format: str = "table") -> None:
     render = {Format.table: aligned_text, Format.csv: csv_text, Format.json: _json_text}
     sys.stdout.write(render[Format(format)](table))
     sys.stdout.flush()
-
-
-def tell(message: str) -> None:
-    print(_printable(message), file=sys.stderr)
 
 
 @contextmanager
@@ -77,7 +78,7 @@ def aligned_text(table: pd.DataFrame) -> str:
     """Lines are as long as they need to be: nothing is cut or wrapped."""
     columns = []
     for name, values in _cells(table).items():
-        texts = [_printable(name), *map(_cell_text, values)]
+        texts = [printable(name), *map(_cell_text, values)]
         width = max(map(len, texts))
         pad = str.rjust if table[name].dtype.kind in "iuf" else str.ljust
         columns.append([pad(text, width) for text in texts])
@@ -86,12 +87,7 @@ def aligned_text(table: pd.DataFrame) -> str:
 
 def _cell_text(value: object) -> str:
     if not isinstance(value, float):
-        return "" if value is None else _printable(str(value))
+        return "" if value is None else printable(str(value))
     if abs(value) < 1e-12:
         return "0.0000"
     return f"{value:.4f}" if 1e-3 <= abs(value) < 1e9 else f"{value:.2e}"
-
-
-def _printable(text: str) -> str:
-    """Control characters in a user's file must not drive the terminal."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)

@@ -1,58 +1,111 @@
-"""From fitted data to runs, and to their report."""
+"""From fitted data to runs, to their summary, and to their report."""
 
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
-from limen.analysis.run import Run, positions_by_key
+import pandas as pd
+
+from limen.analysis.run import Run, label_of, positions_by_key
+from limen.analysis.summary import summarise
+from limen.analysis.tidy import EVERYONE
+from limen.core.errors import InputError
 from limen.runner.refit import Refit
+from limen.store.names import fold, names_subject
 from limen.store.sources import Source
 
 if TYPE_CHECKING:
-    from limen.analysis.report.page import Gallery
+    from limen.analysis.report.gallery import Gallery
+
+
+class Design(NamedTuple):
+    """What each grouping column tells apart."""
+
+    fits: pd.DataFrame  # with a protocol column, where one condition's name is in several
+    subject: str | None
+    sessions: list[str]
+    conditions: list[str]
+
+
+def design_of(result: Refit) -> Design:
+    by, fits = result.dataset.by, result.fits
+    subject = next(filter(names_subject, by), "file" if "file" in by else None)
+    sessions = [name for name in by if fold(name) in ("session", "file") and name != subject]
+    conditions = [name for name in by if name != subject and name not in sessions]
+    starts = [start for source in result.dataset.sources if (start := source.started)]
+    tasks = {(name, s.protocol["name"]) for s in starts for name in s.protocol["conditions"]}
+    if len(tasks) > len(dict(tasks)) and {"subject", "session"} <= set(by):
+        names = {(start.subject, start.session): start.protocol["name"] for start in starts}
+        keys = zip(fits["subject"], fits["session"], strict=True)
+        fits = fits.assign(protocol=[names.get(key, "") for key in keys])
+        conditions.insert(0, "protocol")
+    return Design(fits, subject, sessions, conditions)
+
+
+def summary_of(result: Refit) -> pd.DataFrame:
+    design = design_of(result)
+    if design.subject is None:
+        raise InputError(
+            "A summary needs each subject's own fits. Add subject to --by, or name its column "
+            "with --column subject=THEIRS"
+        )
+    # A group model draws its subjects together, so their spread would give too narrow an interval.
+    options = result.batches[0].options
+    grouped = design.fits["model"].isin([m for m in options if options[m].get("method") == "group"])
+    summary = summarise(design.fits[~grouped], design.subject, design.conditions)
+    own = design.fits[grouped & (design.fits[design.subject] == EVERYONE)]
+    if own.empty:
+        return summary
+    subjects = design.fits.loc[grouped, design.subject].nunique() - 1
+    own = own.assign(statistic="group_model", n_subjects=subjects)[summary.columns]
+    return pd.concat([summary, own] if len(summary) else [own], ignore_index=True)
 
 
 def runs_of(result: Refit) -> list[Run]:
-    """One for each group in the fits, in their order."""
-    by = result.dataset.by
+    """One for each group of trials, in the order of the fits."""
+    by, design = result.dataset.by, design_of(result)
     homes = {
         key: (batch, rows)
         for batch in result.batches
         for key, rows in positions_by_key(batch.trials, by).items()
     }
-    fitted = {k: rows for k, rows in positions_by_key(result.fits, by).items() if k in homes}
+    fitted = {key: rows for key, rows in positions_by_key(design.fits, by).items() if key in homes}
     varying = [name for i, name in enumerate(by) if len({key[i] for key in fitted}) > 1]
     answers = _answers(result.dataset.sources)
     runs = []
     for values, fit_rows in fitted.items():
         batch, rows = homes[values]
-        trials, key = batch.trials.iloc[rows], dict(zip(by, values, strict=True))
-        condition = trials["condition"].iloc[0] if "condition" in trials else None
-        label = _label(key, varying or by[-1:])
-        fits = result.fits.iloc[fit_rows]
-        runs.append(
-            Run(key, trials, fits, batch.options, answers.get(condition, Run.answers), label)
+        fits, key = design.fits.iloc[fit_rows], dict(zip(by, values, strict=True))
+        if "protocol" in design.conditions:
+            key["protocol"] = fits["protocol"].iloc[0]
+        run = Run(
+            batch.trials.iloc[rows],
+            fits,
+            batch.options,
+            answers.get(key.get("condition"), Run.answers),
+            label=label_of(key, varying or by[-1:]) or "All trials",
+            subject=str(key[design.subject]) if design.subject else "",
+            session=", ".join(str(key[name]) for name in design.sessions),
+            condition=label_of(key, design.conditions),
         )
+        runs.append(run)
     return runs
 
 
-def report_html(result: Refit, gallery: "Gallery", most_runs_drawn: int | None = None) -> str:
-    from limen.analysis.report.page import MOST_RUNS_DRAWN, render_report
+def report_html(result: Refit, gallery: "Gallery", runs_drawn: int | None = None) -> str:
+    from limen.analysis.report.page import Contents, render_report
     from limen.analysis.report.sessions import Session
 
-    sources = result.dataset.sources
-    sessions = [Session(source.events, source.trials) for source in sources if source.events]
-    names = [source.name for source in sources]
-    limit = MOST_RUNS_DRAWN if most_runs_drawn is None else most_runs_drawn
-    return render_report(runs_of(result), sessions, names, result.dataset.notes, gallery, limit)
-
-
-def _label(key: Mapping[str, object], shown: Sequence[str]) -> str:
-    parts = (
-        f"{name} {value}" if str(value).replace(".", "").isdigit() else str(value)
-        for name in shown
-        if (value := key[name]) is not None
+    sources, runs = result.dataset.sources, runs_of(result)
+    in_runs = {label for run in runs for label in run.fits.index}
+    contents = Contents(
+        runs,
+        sessions=[Session(source.events, source.recorded) for source in sources if source.events],
+        sources=[source.name for source in sources],
+        notes=result.dataset.notes,
+        summary=summary_of(result) if len({run.subject for run in runs}) > 1 else None,
+        group_fits=result.fits[~result.fits.index.isin(in_runs)],
     )
-    return ", ".join(parts) or "All trials"
+    return render_report(contents, gallery, runs_drawn)
 
 
 def _answers(sources: Sequence[Source]) -> dict[object, tuple[str, str]]:

@@ -1,6 +1,5 @@
 """What a session's folder gets from its journal: the trial table, the fits and the report."""
 
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from limen.analysis.tidy import COLUMNS
 from limen.core.columns import IDENTITY
 from limen.core.errors import InputError
 from limen.core.events import Event
+from limen.hardware.terminal import say
 from limen.runner.refit import Batch, Refit, fit_dataset
 from limen.store.saving import csv_text, save_text
 from limen.store.sources import Dataset, session_source
@@ -36,7 +36,7 @@ def write_results(folder: Path, events: Sequence[Event]) -> pd.DataFrame:
         result = Refit(dataset, [Batch(source.trials, None, {})], nothing)
     save_text(folder / "fits.csv", csv_text(result.fits))
     try:
-        from limen.analysis.report.page import Gallery
+        from limen.analysis.report.gallery import Gallery
         from limen.runner.reporting import report_html
 
         page = report_html(result, Gallery())
@@ -50,5 +50,5 @@ def write_results(folder: Path, events: Sequence[Event]) -> pd.DataFrame:
 def _tell_failure(what: str, error: Exception, command: str) -> str:
     cause = str(error) if isinstance(error, InputError) else repr(error)
     message = f"{what} could not be made: {cause}"
-    print(f"{message}\nThe trials are safe. To try again: {command}", file=sys.stderr)
+    say(f"{message}\nThe trials are safe. To try again: {command}")
     return message

@@ -60,7 +60,7 @@ def test_no_confidence_gives_no_confidence_models(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "broken", ["limen.runner.refit.fit_trials", "limen.analysis.report.page.drawn"]
+    "broken", ["limen.runner.refit.fit_trials", "limen.analysis.report.gallery.drawn"]
 )
 def test_a_failing_fit_or_figure_costs_no_trials(tmp_path, monkeypatch, broken):
     monkeypatch.setattr(broken, lambda *arguments: 1 / 0)

@@ -67,8 +67,12 @@ def offered(model: str, name: str, default: Any) -> Any:
 
 
 def parameter(model: str, name: str) -> Parameter:
-    found: Parameter = offered(model, "PARAMETERS", {}).get(name, Parameter(name, ""))
-    return found
+    if name.startswith("threshold_"):
+        percent = name.removeprefix("threshold_")
+        return Parameter(f"{percent}% threshold", f"The level of {percent}% correct", True, True)
+    base, bracket, qualifier = name.partition("[")
+    found: Parameter = offered(model, "PARAMETERS", {}).get(base, Parameter(base, ""))
+    return Parameter(f"{found.symbol} [{qualifier}", "") if bracket else found
 
 
 @cache

@@ -15,7 +15,8 @@ MU = Parameter("μ", "Bias: the stimulus at which both answers are equally likel
 SIGMA = Parameter("σ", "Threshold: the SD of the perceptual noise", True, headline=True)
 DEVIANCE = Parameter("deviance", "−2 × the log-likelihood")
 
-_SIMULATIONS = 4000
+POOR_FIT_P = 0.01
+_SIMULATIONS = 2000
 
 
 def stimulus_axis(axes: Axes, run: Run) -> Floats:
@@ -39,7 +40,8 @@ def level_bins(run: Run) -> np.ndarray:
 
 def chance_of_positive(run: Run, model: str, stimulus: Floats) -> Floats:
     """The model's psychometric function, with its lapses if it has any."""
-    lapse = np.nan_to_num(run.estimate(model, "lapse"))
+    fixed = getattr(run.settings(model), "lapse", 0)
+    lapse = run.estimate(model, "lapse") if run.has(model, "lapse") else fixed or 0
     z = (stimulus - run.estimate(model, "mu")) / run.estimate(model, "sigma")
     chance: Floats = lapse / 2 + (1 - lapse) * ndtr(z)
     return chance
@@ -71,6 +73,8 @@ def choice_check(run: Run, model: str, chance: Floats | None = None) -> list[Che
     totals, expected, seen = bin_means(
         bins_of(chance, 12), run.count, chance, run.column("response") > 0
     )
+    if len(totals) <= 2:  # any such curve passes through two points
+        return []
     expected = expected.clip(1e-9, 1 - 1e-9)
     draws = np.random.default_rng(0).binomial(
         totals.astype(int), expected, (_SIMULATIONS, len(seen))
@@ -78,8 +82,16 @@ def choice_check(run: Run, model: str, chance: Floats | None = None) -> list[Che
     shares = np.vstack([seen, draws / totals])
     misfit = (totals * (shares - expected) ** 2 / (expected * (1 - expected))).sum(axis=1)
     p = (misfit >= misfit[0] * (1 - 1e-9)).mean()
-    verdict = "agree with" if p >= 0.01 else "depart from"
-    return [Check(f"Fit of {model}", f"The choices {verdict} its curve ({p_text(p)}).", p >= 0.01)]
+    verdict = "agree with" if p >= POOR_FIT_P else "depart from"
+    return [
+        Check(f"Fit of {model}", f"The choices {verdict} its curve ({p_text(p)}).", p >= POOR_FIT_P)
+    ]
+
+
+def group_sentence(run: Run, model: str) -> str:
+    """What the methods add where the model was fitted to the whole group."""
+    is_group = run.is_shrunk(model)
+    return " A hierarchical model then related log σ across subjects." if is_group else ""
 
 
 def p_text(p: float) -> str:

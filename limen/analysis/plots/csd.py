@@ -70,4 +70,4 @@ def methods(run: Run) -> str:
     return (
         "Choices and confidence were fitted together by maximum likelihood with the confidence "
         f"signal detection model (Yi & Merfeld, 2016), using a {shape} confidence function."
-    )
+    ) + choices.group_sentence(run, "csd")

@@ -95,12 +95,19 @@ def log_axis(axes: Axes, which: str, low: float, high: float) -> None:
 
 
 def legend_above(axes: Axes) -> None:
-    """In one row over the axes, where it can hide no data."""
+    """Over the axes, where it can hide no data. They shrink if it needs several rows."""
     if labels := axes.get_legend_handles_labels()[1]:
+        box = axes.get_position()
+        width_in, height_in = np.divide(axes.figure.bbox.size, axes.figure.dpi)
+        room = 16 * box.width * width_in  # in characters
+        fits_one_row = sum(len(label) + 5 for label in labels) <= room
+        columns = len(labels) if fits_one_row else max(1, int(room // (5 + max(map(len, labels)))))
+        lost = 0.17 * ((len(labels) - 1) // columns) / height_in
+        axes.set_position((box.x0, box.y0, box.width, box.height - lost))
         axes.legend(
             loc="lower left",
             bbox_to_anchor=(0, 1),
-            ncols=len(labels),
+            ncols=columns,
             borderaxespad=0.1,
             borderpad=0.2,
             columnspacing=1.1,
@@ -127,3 +134,7 @@ def dot_areas(totals: Floats) -> Floats:
     """Marker areas that grow with the number of trials."""
     areas: Floats = 10 + 50 * totals / totals.max()
     return areas
+
+
+def shortened(label: str) -> str:
+    return label if len(label) <= 20 else f"{label[:11]}…{label[-8:]}"

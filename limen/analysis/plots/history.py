@@ -1,6 +1,6 @@
 """Estimates against trial number, after Yi & Merfeld (2016), figure 5."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import partial
 
 import numpy as np
@@ -23,7 +23,7 @@ def estimates_by_trial(
     reference: float | None = None,
 ) -> None:
     """A parameter as each model in `colours` would have estimated it had the run ended early."""
-    models = [model for model in colours if run.has(model, name)]
+    models = _refittable(run, name, colours)
     seen = []
     for model in models:
         history = run.history(model)
@@ -51,6 +51,11 @@ def estimates_by_trial(
     legend_above(axes)
 
 
+def _refittable(run: Run, name: str, models: Iterable[str]) -> list[str]:
+    """A group model's estimate depends on the other runs, so it has no history of its own."""
+    return [model for model in models if run.has(model, name) and not run.is_shrunk(model)]
+
+
 def history_plot(
     title: str,
     name: str,
@@ -61,7 +66,7 @@ def history_plot(
 ) -> Plot[Run]:
     def applies(run: Run) -> bool:
         is_long_enough = run.is_sequence and _FEWEST_TRIALS <= len(run.count) <= _MOST_TRIALS
-        return is_long_enough and any(run.has(model, name) for model in colours)
+        return is_long_enough and bool(_refittable(run, name, colours))
 
     return Plot(
         partial(estimates_by_trial, name=name, colours=colours, log=log, reference=reference),

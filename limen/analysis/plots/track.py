@@ -45,11 +45,16 @@ def stimulus_track(axes: Axes, run: Run) -> None:
     legend_above(axes)
 
 
+def _applies(run: Run) -> bool:
+    has_levels = run.is_sequence and not np.isnan(run.groups.levels).any()
+    return has_levels and bool(np.ptp(np.abs(run.groups.commanded)) > 0)
+
+
 TRACK = Plot(
     stimulus_track,
     "Stimulus track",
     "Answered test trials in order. Triangles give the stimulus's side (the answer, where none is "
     "right), and in a short run the confidence is written above each.",
-    applies=lambda run: run.is_sequence and not np.isnan(run.groups.levels).any(),
+    applies=_applies,
     wide=True,
 )

@@ -1,71 +1,44 @@
 """Assemble the report."""
 
 import math
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Container, Iterable, Sequence
+from dataclasses import dataclass
 from importlib.metadata import version
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
 import jinja2
-from markupsafe import Markup
+import pandas as pd
 
 from limen.analysis import plots
-from limen.analysis.plots import Check, Plot, Subject
-from limen.analysis.plots.drawing import drawn, inline_svg, save
+from limen.analysis.plots import Check, Parameter, Plot, Runs, delivery
+from limen.analysis.plots.comparison import comparisons
 from limen.analysis.plots.track import TRACK
+from limen.analysis.report.checks import session_checks
+from limen.analysis.report.gallery import Gallery
+from limen.analysis.report.methods import methods
 from limen.analysis.report.sessions import Session
-from limen.analysis.run import Run
+from limen.analysis.run import Run, label_of
 
-MOST_RUNS_DRAWN = 8
-
-
-@dataclass
-class Gallery:
-    """Draws figures for the page, and into `folder` too if there is one."""
-
-    folder: Path | None = None
-    suffix: str = "svg"
-    failures: list[str] = field(default_factory=list)
-    _names: set[str] = field(default_factory=set)
-
-    def draw(
-        self, candidates: Sequence[Plot[Subject]], subject: Subject, label: str
-    ) -> list[dict[str, Any]]:
-        figures = []
-        for plot in {id(plot): plot for plot in candidates}.values():
-            try:
-                if plot.applies(subject):
-                    figures.append({"plot": plot, "svg": self._draw(plot, subject, label)})
-            except OSError:
-                raise
-            except Exception as error:  # one figure must not cost the rest of the report
-                self.failures.append(f"'{plot.title}' could not be drawn for {label}: {error!r}")
-        return figures
-
-    def _draw(self, plot: Plot[Subject], subject: Subject, label: str) -> Markup:
-        with drawn(plot, subject) as figure:
-            if self.folder:
-                save(figure, self.folder / f"{self._file_stem(label, plot.title)}.{self.suffix}")
-            return Markup(inline_svg(figure))
-
-    def _file_stem(self, *parts: str) -> str:
-        stem = "_".join(re.sub(r"\W+", "-", part.lower()).strip("-")[:80] for part in parts)
-        while stem in self._names:
-            stem += "+"
-        self._names.add(stem)
-        return stem
+MOST_RUNS_DRAWN = 6
 
 
-def render_report(
-    runs: Sequence[Run],
-    sessions: Sequence[Session],
-    sources: Sequence[str],
-    notes: Sequence[str],
-    gallery: Gallery,
-    most_runs_drawn: int = MOST_RUNS_DRAWN,
-) -> str:
+@dataclass(frozen=True)
+class Contents:
+    runs: Sequence[Run]
+    sessions: Sequence[Session]
+    sources: Sequence[str]  # the names of the sessions and tables
+    notes: Sequence[str]
+    summary: pd.DataFrame | None  # across subjects
+    group_fits: pd.DataFrame  # a group model's own rows
+
+
+def render_report(contents: Contents, gallery: Gallery, runs_drawn: int | None = None) -> str:
+    """The first `runs_drawn` runs get figures of their own. All are in the overview."""
+    runs, sessions = contents.runs, contents.sessions
+    if runs_drawn is None:
+        runs_drawn = len(runs) if len(contents.sources) == len(sessions) == 1 else MOST_RUNS_DRAWN
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."),
         autoescape=True,
@@ -74,13 +47,21 @@ def render_report(
         lstrip_blocks=True,
     )
     environment.filters["number"] = number
-    sections = [_run_section(run, gallery) for run in runs[:most_runs_drawn]]
+    headlines = _headlines(runs)
     return environment.get_template("report.html.j2").render(
-        title=_title(sessions, sources),
+        title=_title(contents),
         version=version("limen"),
         sessions=sessions,
-        notes=[*notes, *gallery.failures],
-        runs=sections,
+        runs=runs,
+        headlines=headlines,
+        fit_checks=[_checks(run) for run in runs],
+        comparisons=gallery.draw(_comparisons(runs, headlines), runs, "overview"),
+        summary=_summary_rows(contents.summary, headlines),
+        group_fits=_rows(contents.group_fits),
+        sections=[_run_section(run, gallery) for run in runs[:runs_drawn]],
+        delivery=_delivery_section(sessions, gallery),
+        methods=methods(sessions, runs, version("limen")),
+        notes=[*contents.notes, *gallery.failures],
     )
 
 
@@ -96,21 +77,71 @@ def number(value: float) -> str:
     return (f"{value:,.{decimals}f}" if decimals < 7 else f"{value:.2e}").replace("-", "−")
 
 
-def _title(sessions: Sequence[Session], sources: Sequence[str]) -> str:
-    if len(sessions) == len(sources) == 1:
-        start = sessions[0].started
-        return f"{start.subject}, session {start.session}: {start.protocol['name']}"
-    return Path(sources[0]).name
+def _title(contents: Contents) -> str:
+    starts = [session.started for session in contents.sessions]
+    if not starts:
+        others = len(contents.sources) - 1
+        return Path(contents.sources[0]).name + (f" and {others:,} more" if others else "")
+    subjects = {start.subject for start in starts}
+    protocols = ", ".join(dict.fromkeys(start.protocol["name"] for start in starts))
+    who = starts[0].subject if len(subjects) == 1 else f"{len(subjects):,} subjects"
+    when = f"session {starts[0].session}" if len(starts) == 1 else f"{len(starts):,} sessions"
+    return f"{who}, {when}: {protocols}"
+
+
+def _rows(fits: pd.DataFrame) -> list[dict[Any, Any]]:
+    """Without a posterior's SD, which its interval already shows."""
+    names = set(fits["parameter"])
+    return [
+        {**row, "written": plots.parameter(row["model"], row["parameter"])}
+        for row in fits.to_dict("records")
+        if not (row["parameter"].endswith("_sd") and row["parameter"][:-3] in names)
+    ]
+
+
+def _headlines(runs: Runs) -> dict[tuple[str, str], Parameter]:
+    pairs = dict.fromkeys(pair for run in runs for pair in run.intervals)
+    written = {pair: plots.parameter(*pair) for pair in pairs}
+    if any(pair[0] != "sdt" and parameter.headline for pair, parameter in written.items()):
+        written.pop(("sdt", "d_prime"), None)  # another model says it better
+    return {pair: parameter for pair, parameter in written.items() if parameter.headline}
+
+
+def _comparisons(runs: Runs, headlines: Iterable[tuple[str, str]]) -> list[Plot[Runs]]:
+    models = dict.fromkeys(model for run in runs for model in run.models)
+    offers = [comparisons(runs, *pair) for pair in headlines]
+    return [
+        *(plot for row in zip_longest(*offers) for plot in row if plot),  # retests come last
+        *(plot for model in models for plot in plots.offered(model, "GROUP_PLOTS", [])),
+    ]
+
+
+def _summary_rows(
+    summary: pd.DataFrame | None, headlines: Container[tuple[str, str]]
+) -> list[dict[Any, Any]]:
+    if summary is None:
+        return []
+    within = summary.columns[: summary.columns.get_loc("model")]
+    rows = [row for row in _rows(summary) if (row["model"], row["parameter"]) in headlines]
+    return [row | {"condition": label_of(row, list(within))} for row in rows]
+
+
+def _checks(run: Run) -> list[Check]:
+    return [c for m in run.models for c in plots.offered(m, "checks", lambda run: [])(run)]
 
 
 def _run_section(run: Run, gallery: Gallery) -> dict[str, Any]:
-    rows = [
-        {**row, "written": plots.parameter(row["model"], row["parameter"])}
-        for row in run.fits.to_dict("records")
-    ]
     candidates = [TRACK, *(p for m in run.models for p in plots.offered(m, "PLOTS", []))]
-    checks: list[Check] = [
-        check for m in run.models for check in plots.offered(m, "checks", lambda run: [])(run)
-    ]
     figures = gallery.draw(candidates, run, run.label)
-    return {"run": run, "rows": rows, "figures": figures, "checks": checks}
+    return {"run": run, "rows": _rows(run.fits), "figures": figures}
+
+
+def _delivery_section(sessions: Sequence[Session], gallery: Gallery) -> dict[str, Any]:
+    tables = [session.trials for session in sessions if len(session.trials)]
+    if not tables:
+        return {}
+    trials = pd.concat(tables, ignore_index=True)
+    trace = next(filter(None, (session.typical_trace() for session in sessions)), {})
+    figures = gallery.draw([delivery.TIMING, delivery.GAIN], trials, "delivery")
+    figures += gallery.draw([delivery.TRACE], trace, "delivery")
+    return {"checks": list(session_checks(sessions, trials)), "figures": figures}

@@ -41,9 +41,39 @@ class Session:
         return _clock(self.events[-1].t_s)
 
     @cached_property
-    def test_statuses(self) -> dict[str, int]:
-        statuses = self.trials.loc[self.trials["phase"] == "test", "status"]
-        return {"answered": 0} | {str(k): int(n) for k, n in statuses.value_counts().items()}
+    def answered(self) -> pd.DataFrame:
+        return self.trials[self.trials["status"].isin(["answered", "excluded"])]
+
+    @property
+    def has_virtual_clock(self) -> bool:
+        return self.started.dry_run and self.started.responder == "simulated"
+
+    @property
+    def has_motion(self) -> bool:
+        conditions = self.started.protocol["conditions"].values()
+        return any(condition["stimulus"]["kind"] == "motion" for condition in conditions)
+
+    @cached_property
+    def shortest_gap_s(self) -> float:
+        """From the end of one stimulus to the start of the next; NaN with fewer than two."""
+        onset_s, duration_s = self.trials["onset_s"], self.trials["duration_s"]
+        return float((onset_s - (onset_s + duration_s).shift()).min())
+
+    def typical_trace(self) -> dict[str, list[float]]:
+        """That of the median level, among the motions whose size was measured."""
+        deliveries = [
+            event.delivery
+            for event in self.events
+            if isinstance(event, kinds.Finished) and event.delivery
+            if "gain" in event.delivery.details
+        ]
+        deliveries.sort(key=lambda delivery: abs(delivery.stimulus))
+        return deliveries[len(deliveries) // 2].traces if deliveries else {}
+
+    @cached_property
+    def test_trials(self) -> str:
+        counts = self.trials["status"][self.trials["phase"] == "test"].value_counts()
+        return ", ".join(f"{n} {status}" for status, n in counts.items()) or "none"
 
     @cached_property
     def log(self) -> list[tuple[str, str]]:

@@ -4,8 +4,9 @@ from typing import Annotated
 import typer
 
 from limen.cli.arguments import OverridesOption, split_assignments
-from limen.cli.output import Format, aligned_text, print_table, progress_bar, tell
+from limen.cli.output import Format, aligned_text, print_table, progress_bar
 from limen.core.errors import InputError
+from limen.hardware.terminal import say
 
 
 def command(
@@ -79,7 +80,7 @@ def command(
     for table in (study.sessions, study.trials_needed):
         # CSV and JSON keep standard output to one table.
         for line in () if table is None else ("", *aligned_text(table).splitlines()):
-            print(line) if format == Format.table else tell(line)
+            print(line) if format == Format.table else say(line)
     if out:
         from limen.analysis.recovery_figure import recovery_figure
 
