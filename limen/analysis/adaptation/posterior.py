@@ -16,7 +16,7 @@ _CELLS_AT_ONCE = 65_536  # so that the work stays in the processor's cache
 _SLOPE_MISFIT = 3.3  # in log-likelihood; a true slope fails this about once in 100 runs
 
 
-class Run(NamedTuple):
+class Trials(NamedTuple):
     """One subject's trials, each of shape (trials,)."""
 
     stimulus: Floats
@@ -64,14 +64,14 @@ class Posterior:
         return Summary(mean, error, np.minimum(lower, mean), np.maximum(upper, mean))
 
 
-def on_grid(run: Run, grid: Grid) -> Posterior:
+def on_grid(trials: Trials, grid: Grid) -> Posterior:
     points = np.stack([grid.flat(grid[name]) for name in NAMES])
     with np.errstate(divide="ignore"):
-        return Posterior(points, normalised(log_likelihood(run, points) + np.log(grid.prior)))
+        return Posterior(points, normalised(log_likelihood(trials, points) + np.log(grid.prior)))
 
 
 def following_data(
-    run: Run,
+    trials: Trials,
     slope: float | Literal["auto", "free"] = "auto",
     lapse: float | Literal["free"] = PAPER_LAPSE,
 ) -> Posterior:
@@ -80,10 +80,10 @@ def following_data(
     The slope `auto` is the paper's unless the answers reject that, and is then free.
     """
     if slope == "auto":
-        known = following_data(run, PAPER_SLOPE, lapse)
-        return following_data(run, "free", lapse) if _rejects_slope(run, known) else known
-    centre = (run.stimulus.max() + run.stimulus.min()) / 2
-    span, length_s = np.ptp(run.stimulus), run.time_s.max()
+        known = following_data(trials, PAPER_SLOPE, lapse)
+        return following_data(trials, "free", lapse) if _rejects_slope(trials, known) else known
+    centre = (trials.stimulus.max() + trials.stimulus.min()) / 2
+    span, length_s = np.ptp(trials.stimulus), trials.time_s.max()
     reach = span if slope == "free" else max(span, 4 / slope)
 
     def parameters(z: Floats) -> Floats:
@@ -97,18 +97,18 @@ def following_data(
         return points
 
     dimensions = 3 + (slope == "free") + (lapse == "free")
-    z, weights = sample(lambda z: log_likelihood(run, parameters(z)), dimensions)
+    z, weights = sample(lambda z: log_likelihood(trials, parameters(z)), dimensions)
     matters = weights > 1e-9
     return Posterior(parameters(z[:, matters]), weights[matters] / weights[matters].sum())
 
 
-def log_likelihood(run: Run, points: Floats) -> Floats:
+def log_likelihood(trials: Trials, points: Floats) -> Floats:
     """At each column of points. Single precision, about the middle stimulus, is ample."""
-    centre = run.stimulus.mean()
+    centre = trials.stimulus.mean()
     a = (points[0] - centre).astype(np.float32)
     b, c, slope, lapse = points[1:].astype(np.float32)
     stimulus, response, time_s, count = (
-        column.astype(np.float32)[:, None] for column in (run.stimulus - centre, *run[1:])
+        column.astype(np.float32)[:, None] for column in (trials.stimulus - centre, *trials[1:])
     )
     total = np.zeros(len(a))
     step = max(_CELLS_AT_ONCE // len(a), 1)
@@ -123,11 +123,11 @@ def log_likelihood(run: Run, points: Floats) -> Floats:
     return total
 
 
-def _rejects_slope(run: Run, posterior: Posterior) -> bool:
+def _rejects_slope(trials: Trials, posterior: Posterior) -> bool:
     factors = 2.0 ** np.arange(-14, 10.1, 0.25)
     likeliest = posterior.points[:, np.argsort(posterior.weights)[-256:]]
-    best = likeliest[:, log_likelihood(run, likeliest).argmax()]
+    best = likeliest[:, log_likelihood(trials, likeliest).argmax()]
     points = np.repeat(best[:, None], len(factors), axis=1)
     points[3] *= factors
-    heights = log_likelihood(run, points)
+    heights = log_likelihood(trials, points)
     return bool(heights.max() - heights[factors == 1][0] > _SLOPE_MISFIT)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from pydantic import Field, NonNegativeFloat, PositiveFloat, field_validator, model_validator
 
 from limen.analysis.adaptation.curve import PAPER_LAPSE, AdaptationGrid, alpha
-from limen.analysis.adaptation.posterior import NAMES, Posterior, Run, following_data, on_grid
+from limen.analysis.adaptation.posterior import NAMES, Posterior, Trials, following_data, on_grid
 from limen.analysis.estimates import (
     FEWEST_TRIALS,
     TOO_FEW,
@@ -103,50 +103,50 @@ def fit_adaptation(
     names = ["a", "b", "c", "a_se", "b_se", "c_se", *(f"alpha_{t:g}s" for t in options.times)]
     result = Fit({name: _blank(size) for name in names}, count.sum(axis=1), no_notes(size))
     for i, kept in enumerate(count > 0):
-        run = Run(*(column[i, kept] for column in (*columns, count)))
-        result.note[i] = why_not_estimable(run)
+        trials = Trials(*(column[i, kept] for column in (*columns, count)))
+        result.note[i] = why_not_estimable(trials)
         if not result.note[i]:
-            posterior = posterior_of(run, options)
+            posterior = posterior_of(trials, options)
             for name, numbers in _estimates(posterior, options.times).items():
                 if name not in result.parameters:
                     result.parameters[name] = _blank(size)
                 for target, number in zip(result[name], numbers, strict=False):
                     target[i] = number
-            result.note[i] = "; ".join(_remarks(run, posterior, options))
+            result.note[i] = "; ".join(_remarks(trials, posterior, options))
     return result
 
 
-def posterior_of(run: Run, options: AdaptationOptions) -> Posterior:
+def posterior_of(trials: Trials, options: AdaptationOptions) -> Posterior:
     """For a run that is estimable. Its `band` gives α(t)."""
     if options.grid:
-        return on_grid(run, _built(options.grid))
-    return following_data(run, options.slope, options.lapse)
+        return on_grid(trials, _built(options.grid))
+    return following_data(trials, options.slope, options.lapse)
 
 
-def why_not_estimable(run: Run) -> str:
-    if run.count.sum() < FEWEST_TRIALS:
+def why_not_estimable(trials: Trials) -> str:
+    if trials.count.sum() < FEWEST_TRIALS:
         return TOO_FEW
-    if run.time_s.min() < 0 or run.time_s.min() > 20 * np.ptp(run.time_s) > 0:
+    if trials.time_s.min() < 0 or trials.time_s.min() > 20 * np.ptp(trials.time_s) > 0:
         return "time_s must count from the start of each block"
-    if len(np.unique(run.time_s)) < 3:
+    if len(np.unique(trials.time_s)) < 3:
         return "a time course needs trials at three or more times"
-    if np.ptp(run.stimulus) == 0:
+    if np.ptp(trials.stimulus) == 0:
         return "the stimulus never varies"
-    if np.ptp(run.response) == 0:
+    if np.ptp(trials.response) == 0:
         return "every answer is the same, so α lies beyond the stimuli tested"
-    if _trend_with_stimulus(run) < -3.5:
+    if _trend_with_stimulus(trials) < -3.5:
         return "the answers run against the stimulus; check their coding"
     return ""
 
 
-def _trend_with_stimulus(run: Run) -> float:
+def _trend_with_stimulus(trials: Trials) -> float:
     """A z-score for answers rising with the stimulus, once smooth changes in time are removed."""
-    root = np.sqrt(run.count)[:, None]
-    smooth = root * np.vander(np.sqrt(run.time_s / run.time_s.max()), 4)
-    both = root * np.stack([run.stimulus - run.stimulus.mean(), run.response], axis=1)
+    root = np.sqrt(trials.count)[:, None]
+    smooth = root * np.vander(np.sqrt(trials.time_s / trials.time_s.max()), 4)
+    both = root * np.stack([trials.stimulus - trials.stimulus.mean(), trials.response], axis=1)
     x, y = (both - smooth @ np.linalg.lstsq(smooth, both)[0]).T
     return float(
-        x @ y * np.sqrt(run.count.sum() / ((x @ x + 1e-12 * both[:, 0].var()) * (y @ y + 1e-9)))
+        x @ y * np.sqrt(trials.count.sum() / ((x @ x + 1e-12 * both[:, 0].var()) * (y @ y + 1e-9)))
     )
 
 
@@ -169,17 +169,18 @@ def _estimates(posterior: Posterior, times_s: tuple[float, ...]) -> dict[str, tu
     return rows
 
 
-def _remarks(run: Run, posterior: Posterior, options: AdaptationOptions) -> list[str]:
+def _remarks(trials: Trials, posterior: Posterior, options: AdaptationOptions) -> list[str]:
     if options.grid:
         return _grid_edges(posterior, _built(options.grid))
-    weights, times_s = posterior.weights, np.unique(run.time_s)
+    weights, times_s = posterior.weights, np.unique(trials.time_s)
     a, b, c = posterior.points[:3]
     ends: Floats = alpha(a, b, c, times_s[[0, -1], None]) @ weights
     margin = 1 / (posterior["slope"] @ weights)
     has_changed = abs(weights @ np.sign(b)) > 0.95
     checks = {
         "α passes the edge of the stimuli tested, so it rests on the prior there": (
-            ends.min() < run.stimulus.min() - margin or ends.max() > run.stimulus.max() + margin
+            ends.min() < trials.stimulus.min() - margin
+            or ends.max() > trials.stimulus.max() + margin
         ),
         "no change over time is shown, so c rests on the prior": not has_changed,
         "c presses on its lower edge: α has not levelled off, so a and b are extrapolated": (

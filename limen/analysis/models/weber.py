@@ -14,32 +14,35 @@ from limen.analysis.estimates import (
     TOO_FEW,
     Estimate,
     Fit,
+    Floats,
     Texts,
     as_batch,
     first_reason,
 )
+from limen.analysis.options import GroupOptions, require_one_of
 from limen.analysis.weber import LARGEST_W, Comparisons, Prior
 from limen.core.errors import InputError
-from limen.core.settings import BadValue, Settings
 
 if TYPE_CHECKING:
     from limen.analysis.groups import Groups
 
 Summary = Literal["map", "mean", "median"]
 
+_GROUP_LOG_W = np.linspace(np.log(0.005), np.log(LARGEST_W), 120)
+
 NO_ERRORS = "no errors, so W has only an upper bound"
 AT_CHANCE = "the answers are too near chance, so W has only a lower bound"
 
 
-class WeberOptions(Settings):
-    method: Literal["bayes", "ml"] = "bayes"  # ml is the mode under the flat prior
+class WeberOptions(GroupOptions):
+    method: Literal["single", "ml", "group"] = "single"  # ml is the mode under the flat prior
     prior: Prior = "inverse"
     summary: Summary = "map"
 
     @model_validator(mode="after")
     def _check_method(self) -> Self:
-        if self.method == "ml" and (self.prior not in ("inverse", "flat") or self.summary != "map"):
-            raise BadValue("method", "ml takes no prior or summary; leave one of them out")
+        if self.method != "single":
+            self.refuse_changed(("prior", "summary"), f"has no effect with method={self.method}")
         return self
 
 
@@ -64,7 +67,21 @@ def unsupported(groups: Groups) -> Texts:
 def fit(groups: Groups, options: WeberOptions) -> Fit:
     prior = "flat" if options.method == "ml" else options.prior
     function = partial(fit_weber, prior=prior, summary=options.summary)
-    return groups.fit(function, *map(groups.column, ("n1", "n2", "correct")))
+    columns = [groups.column(name) for name in ("n1", "n2", "correct")]
+    fitted = groups.fit(function, *columns)
+    if options.method != "group":
+        return fitted
+    from limen.analysis.hierarchy.layout import layout_of
+    from limen.analysis.hierarchy.pooling import Likelihoods, pool
+
+    def curves(n1: Floats, n2: Floats, correct: Floats, *, count: Floats) -> Likelihoods:
+        trials = Comparisons.of(n1, n2, correct, count)
+        heights = trials.log_likelihood(np.exp(_GROUP_LOG_W)[None])
+        heights[trials.count.sum(axis=1) < FEWEST_TRIALS] = np.nan
+        return Likelihoods(np.broadcast_to(_GROUP_LOG_W, heights.shape), heights)
+
+    likelihoods = Likelihoods.gather(len(groups), groups.apply(curves, *columns))
+    return pool(fitted, "w", likelihoods, layout_of(groups, options), options)
 
 
 def fit_weber(
@@ -81,6 +98,8 @@ def fit_weber(
     `correct` is 0 or 1. The arrays have the shape (trials,) or (data sets, trials); a trial with
     a NaN, or with equal numbers, is left out. The flat prior's mode is the ML estimate.
     """
+    require_one_of("prior", prior, Prior)
+    require_one_of("summary", summary, Summary)
     count, n1, n2, correct = as_batch(count, n1, n2, correct)
     if ((count > 0) & ((n1 < 0) | (n2 < 0) | ((correct != 0) & (correct != 1)))).any():
         raise InputError("weber needs numbers that are not negative, and correct as 0 or 1")

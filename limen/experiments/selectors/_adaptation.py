@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import model_validator
 
 from limen.analysis.adaptation.curve import PAPER_LAPSE, AdaptationGrid
-from limen.analysis.adaptation.posterior import Run
+from limen.analysis.adaptation.posterior import Trials
 from limen.analysis.adaptation.tables import AdaptationTables, tables_for
 from limen.analysis.axes import Axis
 from limen.analysis.estimates import Floats
@@ -112,8 +112,8 @@ class AdaptationSelector(Selector):
 
     def has_met(self, stop: Stop) -> bool:
         """Judged by the final fit: a coarse grid collapses onto one point, and feels too sure."""
-        run = Run(*np.reshape(self._trials, (-1, 4)).T)
-        if stop.band_width is None or why_not_estimable(run):
+        trials = Trials(*np.reshape(self._trials, (-1, 4)).T)
+        if stop.band_width is None or why_not_estimable(trials):
             return False
-        band = posterior_of(run, AdaptationOptions()).band(block_times_s(self._task))
+        band = posterior_of(trials, AdaptationOptions()).band(block_times_s(self._task))
         return bool(np.mean(band.upper - band.lower) <= stop.band_width)
