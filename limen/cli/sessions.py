@@ -1,21 +1,22 @@
 """Wires a session together for `limen run` and `limen resume`."""
 
+import json
 import signal
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from limen.cli.terminal import TerminalView
+from limen.cli.terminal import TerminalView, greet_operator
 from limen.core import events
 from limen.core.controls import Command, Controls
 from limen.core.errors import LimenError
 from limen.experiments.plan import Plan
-from limen.hardware.keyboard import COMMANDS
 from limen.hardware.terminal import say
-from limen.runner.listeners import Broadcast
+from limen.runner.listeners import Broadcast, Listener
 from limen.runner.loop import TrialLoop
-from limen.runner.online_fits import OnlineFits
+from limen.runner.online_fits import OnlineFits, fits_as_json
 from limen.runner.record import Record, wall_time
 from limen.runner.room import open_room
 from limen.runner.spec import SessionSpec, software_versions
@@ -25,6 +26,9 @@ from limen.store.session_folder import (
     keep_config_copies,
     sync_folder_entries,
 )
+
+if TYPE_CHECKING:
+    from limen.web.pages import Pages
 
 
 def start_session(spec: SessionSpec, data: Path) -> None:
@@ -56,24 +60,27 @@ def resume_session(folder: Path) -> None:
 def _conduct(spec: SessionSpec, get_journal: Callable[[], Journal], *, is_resumed: bool) -> None:
     for warning in spec.check():
         say(f"Warning: {warning.message} {warning.remedy}")
-    controls, audience = Controls(), Broadcast()
-    with _ending_on_signals(controls):
-        with ExitStack() as stack:
+    controls, audience, blind = Controls(), Broadcast(), spec.protocol.fits.blind
+    # The pages outlast the devices, so that the console gets the final fits.
+    with _ending_on_signals(controls), ExitStack() as serving:
+        pages = None if spec.is_instant else _open_pages(spec, controls, serving)
+        with ExitStack() as devices:
             # Devices first, so that a failed start leaves no empty session behind.
-            room = open_room(spec, controls, stack)
+            room = open_room(spec, controls, devices, pages.tablet if pages else None)
             journal = get_journal()
-            _introduce(spec, journal.path.parent, has_operator=room.clock.is_real)
-            if room.clock.is_real:
+            _introduce(spec, journal.path.parent)
+            if pages:
                 fits = OnlineFits(journal.path, audience)
-                stack.callback(fits.close)
-                audience.listeners += [TerminalView(blind=spec.protocol.fits.blind), fits]
+                devices.callback(fits.close)
+                audience.listeners += [TerminalView(blind=blind), fits]
+                greet_operator(pages.serve(room, audience))
             record = Record(journal, Plan(spec.protocol, spec.seed), room.clock, audience)
             if is_resumed:
                 record.add(events.Resumed, software=software_versions(), wall_time=wall_time())
             loop = TrialLoop(room, record, controls)
             with _leaving_a_trace(record, room.presenter.halt):
                 loop.run()
-        _present_results(journal, blind=spec.protocol.fits.blind)
+        _present_results(journal, pages.console if pages else None, blind=blind)
     done, at_most = record.plan.progress()
     outcome = (
         f"Ended after {done} of {at_most} trials: {str(loop.supervisor.end_reason).rstrip('.')}. "
@@ -84,19 +91,27 @@ def _conduct(spec: SessionSpec, get_journal: Callable[[], Journal], *, is_resume
     say(outcome if done < at_most else f"Complete: {done} trials in {journal.path.parent}")
 
 
-def _introduce(spec: SessionSpec, folder: Path, *, has_operator: bool) -> None:
+def _open_pages(spec: SessionSpec, controls: Controls, stack: ExitStack) -> "Pages":
+    from limen.web.pages import Pages
+
+    return Pages(spec, controls, stack)
+
+
+def _introduce(spec: SessionSpec, folder: Path) -> None:
     say(f"Session: {folder} (seed {spec.seed})")
     if parts := spec.simulated_parts():
         say(f"Simulated: {', '.join(parts)}. This session stays out of fits with real ones.")
-    if has_operator:
-        say(f"Commands: {', '.join(COMMANDS)}. Ctrl-C ends the session and keeps its trials.")
 
 
-def _present_results(journal: Journal, *, blind: bool = False) -> None:
+def _present_results(
+    journal: Journal, console: Listener | None = None, *, blind: bool = False
+) -> None:
     from limen.cli.output import print_table
     from limen.runner.results import write_results
 
     fits = write_results(journal.path.parent, journal.events)
+    if console:
+        console.on_fits(json.loads(fits_as_json(fits)))
     if not blind:
         print_table(fits, "table")
 

@@ -1,14 +1,34 @@
 """What the operator sees at the terminal while a session runs."""
 
+from io import StringIO
 from itertools import groupby
 
 from limen.core.events import Event, Finished, Presented
 from limen.core.trial import Trial
+from limen.hardware.keyboard import COMMANDS
 from limen.hardware.terminal import say
 from limen.runner.listeners import FitRows, Listener, Status
 
 # The one number from each model that is worth a glance mid-session.
 _LIVE_PARAMETERS = {"sigma": "σ", "m_ratio": "M", "w": "W", "a": "a", "b": "b"}
+_HINTS = {
+    "disengaged": "Then type 'engage'.",
+    "fault": "Once it is safe, type 'engage'.",
+    "paused": "Type 'resume' to carry on.",
+    "break": "Type 'resume' to end it sooner.",
+}
+
+
+def greet_operator(urls: dict[str, str]) -> None:
+    import segno
+
+    if "tablet" in urls:
+        code = StringIO()
+        segno.make(urls["tablet"]).terminal(code, border=2, compact=True)
+        say(code.getvalue().rstrip("\n"))
+    for name, url in urls.items():
+        say(f"{name.capitalize()}: {url}")
+    say(f"Commands: {', '.join(COMMANDS)}. Ctrl-C ends the session and keeps its trials.")
 
 
 class TerminalView(Listener):
@@ -23,7 +43,8 @@ class TerminalView(Listener):
         before, self._status = self._status, status
         is_news = not before or (before.state, before.message) != (status.state, status.message)
         if is_news and status.state not in ("running", "ended"):
-            say(f"[{status.state}] {status.message}")
+            parts = f"[{status.state}]", status.message, _HINTS.get(status.state)
+            say(" ".join(filter(None, parts)))
 
     def on_event(self, event: Event) -> None:
         if self._status is None:  # the replay of an earlier run

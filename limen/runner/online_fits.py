@@ -7,9 +7,13 @@ import sys
 import threading
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from limen.core.events import Event, Finished, Voided
 from limen.runner.listeners import Listener
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
@@ -60,6 +64,10 @@ class OnlineFits(Listener):
         self._thread.join()
 
 
+def fits_as_json(fits: "pd.DataFrame") -> str:
+    return fits.to_json(orient="records", double_precision=15)
+
+
 def _serve(journal_path: Path) -> None:
     if sys.platform != "win32":
         os.nice(15)
@@ -68,9 +76,7 @@ def _serve(journal_path: Path) -> None:
 
     for _ in sys.stdin:
         try:
-            reply = fit_session(read_journal(journal_path)).to_json(
-                orient="records", double_precision=15
-            )
+            reply = fits_as_json(fit_session(read_journal(journal_path)))
         except Exception as error:
             reply = json.dumps(repr(error))
         print(reply, flush=True)

@@ -48,6 +48,7 @@ def open_room(
     settings = spec.presenter_settings
     presenter = kept((settings.open_simulated if spec.swaps_presenter else settings.open)(setup))
     controls.on_stop = presenter.request_stop
+    stack.callback(setattr, controls, "on_stop", lambda: None)  # the pages outlast the presenter
 
     responder: Responder | None
     if spec.responder == "simulated":

@@ -1,0 +1,1 @@
+"""The subject's tablet and the operator's console."""

@@ -1,0 +1,65 @@
+"""The real command, found by what it prints and answered in real Chromium."""
+
+import signal
+import socket
+from urllib.parse import urlsplit
+
+import pandas as pd
+from playwright.sync_api import expect
+
+from tests.web.browser import answer, button, slider
+from tests.web.sessions import QUICK, RunningCommand
+
+SETTINGS = [f"--set={key}={value}" for key, value in (QUICK | {"trials": 6}).items()]
+FOLDER = "data/sub-dryrun/ses-01_yaw-threshold"
+TOUCHED = [("Left", 50), ("Right", 100), ("Right", 51), ("Left", 99), ("Left", 75), ("Right", 83)]
+
+
+def rig_on(port, folder):
+    rig = f"name: r\nplatform: {{driver: simulated}}\nresponder: {{driver: tablet, port: {port}}}"
+    (folder / "rig.yaml").write_text(rig)
+    return ["run", "yaw-threshold", "--rig=rig.yaml", "--dry-run", "--responder=tablet", *SETTINGS]
+
+
+def test_what_was_touched_is_what_the_table_holds_across_a_crash(tmp_path, open_page):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        arguments = rig_on(free.getsockname()[1], tmp_path)
+    with RunningCommand(*arguments, cwd=tmp_path) as run:
+        urls = [run.url("Tablet"), run.url("Console")]
+        assert any("█" in line for line in run.lines)
+        tablet = open_page(urls[0])
+        expect(tablet.get_by_text("After each turn")).to_be_visible()
+        button(tablet, "Start").tap()
+        for name, percent in TOUCHED[:3]:
+            answer(tablet, name, percent)
+        expect(slider(tablet, "Left")).to_be_visible()
+        run.send_signal(signal.SIGKILL)
+
+    with RunningCommand("resume", FOLDER, cwd=tmp_path) as run:
+        urls += [run.url("Tablet"), run.url("Console")]
+        expect(tablet.get_by_text("This link has expired")).to_be_visible()
+        tablet.goto(urls[2])
+        console = open_page(urls[3], touch=False)
+        expect(console.get_by_text("3 of 6 trials")).to_be_visible()
+        button(tablet, "Start").tap()
+        for name, percent in TOUCHED[3:]:
+            answer(tablet, name, percent)
+        assert run.finish() == 0
+        expect(tablet.get_by_text("That is all. Thank you.")).to_be_visible()
+        expect(console.get_by_text("6 test trials")).to_be_visible()
+        expect(tablet.get_by_text("No connection")).to_be_hidden()
+
+    table = pd.read_csv(tmp_path / FOLDER / "trials.csv").query("status == 'answered'")
+    sides = table.response.map({-1: "Left", 1: "Right"})
+    assert list(zip(sides, table.confidence, strict=True)) == TOUCHED
+    assert (table.response_time_s > 0).all()
+    assert (table.confidence_time_s > table.response_time_s).all()
+    kept = b"".join(path.read_bytes() for path in (tmp_path / FOLDER).iterdir())
+    assert not any(urlsplit(url).path.strip("/").encode() in kept for url in urls)
+
+
+def test_a_port_in_use_is_refused_and_leaves_no_session(tmp_path, limen_cli):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        done = limen_cli(*rig_on(taken.getsockname()[1], tmp_path), status=2)
+    assert "responder.port" in done.stderr
+    assert not (tmp_path / "data").exists()
