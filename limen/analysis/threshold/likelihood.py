@@ -13,7 +13,8 @@ from scipy.special import ndtr
 from limen.analysis.estimates import Floats
 from limen.analysis.threshold.priors import DEFAULTS, Priors
 
-STRAY_REPORTS = 0.03  # the share of reports that have nothing to do with the stimulus
+STRAY_REPORTS = 0.005  # the share of reports that have nothing to do with the stimulus
+USUAL_LAPSE = 0.01  # a lapse's report is stray too, so an error at an easy level says little
 TAIL_SHARE = 0.15  # of each prior lies in a second, wide normal, for the subject who is unlike it
 TAIL_SPREADS = {"sigma": 2.2, "bias": 1.0, "m_ratio": 1.2, "k": 1.5, "dead_zone": 2.0}
 
@@ -61,10 +62,11 @@ def report_probability(
     `report` is the normal quantiles of its bin's two edges, then the bin's share of the scale.
     """
     lower, upper, share = report
-    evidence, k, dead_zone = np.maximum(evidence, -25), np.exp(log_k), np.exp(log_dead_zone)
+    k, dead_zone = np.exp(log_k), np.exp(log_dead_zone)
     probability: Floats = ndtr(evidence - (k * lower + dead_zone * (lower > 0)))
     probability -= ndtr(evidence - (k * upper + dead_zone))
-    probability /= ndtr(evidence)
-    probability *= 1 - STRAY_REPORTS
-    probability += STRAY_REPORTS * share
+    attentive = ndtr(evidence)
+    stray = STRAY_REPORTS * attentive + USUAL_LAPSE / 2
+    probability += stray * share
+    probability /= attentive + stray
     return probability

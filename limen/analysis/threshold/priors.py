@@ -79,14 +79,15 @@ DEFAULTS = Priors(
     bias=Belief(median=0, spread=0.25),
     m_ratio=RatioBelief(median=1, spread=0.2),
     k=RatioBelief(median=1.4, spread=0.8),
-    dead_zone=RatioBelief(median=0.1, spread=1.3),
+    dead_zone=RatioBelief(median=0.05, spread=1.6),
 )
 SPREAD_ABOUT_STIMULI = 0.6  # of log σ, about the typical stimulus of a table with no stated prior
 
 
 def spanning(smallest: float, largest: float) -> Priors:
     """σ's prior for a selector that may go anywhere between these levels."""
-    spread = min(max(log(largest / smallest) / 4, SPREAD_ABOUT_STIMULI), 5)
+    smallest = max(smallest, largest / 256)  # a floor is set far lower than any σ is expected
+    spread = max(log(largest / smallest) / 4, SPREAD_ABOUT_STIMULI)
     median = float(f"{sqrt(smallest) * sqrt(largest):.3g}")
     return Priors(sigma=LogBelief(median=median, spread=round(spread, 2)))
 
