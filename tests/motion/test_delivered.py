@@ -4,8 +4,9 @@ from scipy import signal
 
 from limen.core.errors import DeviceFault
 from limen.hardware.motion import NEUTRAL, trajectories
-from limen.hardware.motion.delivered import fit_trace, measure
+from limen.hardware.motion.delivered import measure
 from limen.hardware.motion.drive import Feedback
+from limen.hardware.motion.trace_fit import fit_trace
 from tests.motion.bench import Bench, moog
 from tests.motion.helpers import motion, trial
 
@@ -72,6 +73,43 @@ def test_the_fit_withstands_noise_and_drives_of_other_kinds(system, delay_s):
     assert np.diff(seen).max() * 60 > 1.2 * peak  # what taking the maximum would give
     fitted = fit_trace(trajectories.progress_s(motion(), 60), 60, samples_s, seen)
     assert fitted.gain == pytest.approx(peak, rel=0.02)
+
+
+@pytest.mark.parametrize(("frequency_hz", "peak_deg_s"), [(1, 16), (1, 28), (2, 14)])
+def test_the_fit_follows_a_controller_that_limits_acceleration(frequency_hz, peak_deg_s):
+    """Such a controller nears its target no faster than would let it stop at 100 deg/s²."""
+    commanded = peak_deg_s * trajectories.progress_s(motion(frequency_hz=frequency_hz), 1000)
+    positions, velocity = [0], 0
+    for target in np.pad(commanded, (0, 600), mode="edge")[1:]:
+        error = target - positions[-1]
+        wanted = np.sign(error) * min(1000 * abs(error), np.sqrt(200 * abs(error)))
+        velocity += np.clip(wanted - velocity, -0.1, 0.1)
+        positions.append(positions[-1] + velocity / 1000)
+    times_s = np.arange(len(positions)) / 1000
+    seen = signal.lsim(REAL_DRIVES, positions, times_s)[1]
+    fitted = fit_trace(commanded, 1000, times_s[::8], seen[::8])
+    assert fitted.gain * peak_deg_s == pytest.approx(1000 * np.diff(seen).max(), rel=0.02)
+
+
+def test_the_fit_does_not_chase_jitter_in_the_sample_times():
+    times_s, position, peak = lagged(1, REAL_DRIVES)
+    samples_s, commanded = np.arange(84) / 60, trajectories.progress_s(motion(), 60)
+    for seed in range(20):
+        late_s = np.random.default_rng(seed).exponential(0.002, 84)
+        seen = np.interp(samples_s + late_s, times_s, position)
+        assert fit_trace(commanded, 60, samples_s, seen).gain == pytest.approx(peak, rel=0.01)
+
+
+def test_the_fit_is_unbiased_and_knows_its_own_error():
+    times_s, position, peak = lagged(1, REAL_DRIVES)
+    samples_s, commanded = np.arange(84) / 60, trajectories.progress_s(motion(), 60)
+    traces = np.interp(samples_s, times_s, position) + np.random.default_rng(1).normal(
+        0, 0.01, (80, 84)
+    )
+    fits = [fit_trace(commanded, 60, samples_s, trace) for trace in traces]
+    gains = [fit.gain for fit in fits]
+    assert np.mean(gains) == pytest.approx(peak, rel=0.01)
+    assert np.mean([fit.gain_error for fit in fits]) == pytest.approx(np.std(gains), rel=0.3)
 
 
 def test_a_stimulus_lost_in_the_noise_is_given_as_commanded():

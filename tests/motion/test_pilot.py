@@ -269,3 +269,9 @@ def test_a_long_stall_in_mid_motion_spoils_the_trial():
         platform.present(trial("yaw", 16), bench.now_s(), bench)
     bench.run(1)
     assert_within_limits(bench.frames, bench.settings)
+
+
+def test_actuator_feedback_from_a_base_found_engaged_is_not_sent_back_as_a_pose():
+    bench = Bench(moog(), moog(feedback="lengths"), found_at=OFF_CENTRE)
+    bench.run(1)
+    assert "position" not in {f.command for f in bench.frames if f.phase == "engaged"}

@@ -208,13 +208,14 @@ class Pilot:
         while self.contact.reply is None:
             yield Command.PARK if is_risky else self._codec.greeting
         reply = self.contact.reply
-        if reply.state in POWERED and reply.feedback and self._codec.reports_pose:
-            self._hold_at(np.array(reply.feedback))
-            if (
-                reply.state is State.ENGAGED
-                and reply.in_dof_mode
-                and not (reply.faults or is_risky)
-            ):
+        if reply.state not in POWERED or not (reply.feedback and self._codec.reports_pose):
+            return
+        pose = np.array(reply.feedback)
+        # Actuator lengths taken for a pose fail this, and must not be sent back as one.
+        if self._mechanism.beyond_legs_m(pose) <= 0:
+            self._hold_at(pose)
+            is_sound = reply.state is State.ENGAGED and reply.in_dof_mode and not reply.faults
+            if is_sound and not is_risky:
                 self._arm()
 
     def _arm(self) -> None:

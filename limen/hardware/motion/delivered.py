@@ -1,9 +1,4 @@
-"""What the platform really did, from its feedback.
-
-The drives lag, so the motion is a smoothed copy of the command, and the feedback is too noisy to
-differentiate. The position trace is fitted by the command passed through a lag, a delay and a
-lead, and the peak velocity is read from the fitted curve.
-"""
+"""What the platform really did on a trial, from its feedback."""
 
 import math
 from dataclasses import dataclass, field
@@ -16,22 +11,11 @@ from limen.core.trial import Details
 from limen.hardware.motion import ANGULAR, LINEAR, Floats, lengths, rotations, trajectories
 from limen.hardware.motion.drive import Feedback
 from limen.hardware.motion.mechanism import Mechanism
+from limen.hardware.motion.trace_fit import MOST_POINTS, fit_trace
 
-_LAGS_S = np.array([0, *np.geomspace(0.015, 0.35, 15)])
-_DELAYS_S = np.array([0, 0.02, 0.04, 0.06, 0.09, 0.12, 0.16])
-_MOST_POINTS = 200
 _LARGEST_ERROR = 0.05  # of a measured peak, as a share of it; beyond this the command stands
 # Half or more of a movement this long (in m or rad) cannot go missing on a working platform.
 _SURELY_VISIBLE = 0.001
-
-
-@dataclass(frozen=True)
-class Fitted:
-    gain: float  # the peak velocity delivered, over that commanded
-    gain_error: float
-    reach: float  # the distance delivered, over that commanded
-    lag_s: float  # from the commanded peak to the delivered one
-    curve: Floats  # the fitted position at each sample, from 0
 
 
 @dataclass(frozen=True)
@@ -41,48 +25,8 @@ class Delivered:
     traces: dict[str, list[float]] = field(default_factory=dict)
 
 
-def fit_trace(commanded: Floats, rate_hz: float, times_s: Floats, measured: Floats) -> Fitted:
-    """`commanded` is a position for each frame, rising from 0; `times_s` count from its first."""
-    stride = max(1, len(commanded) // _MOST_POINTS)
-    step_s = stride / rate_hz
-    # The padding lets the slowest lag die away before the transform wraps it round.
-    points = 1 << math.ceil(math.log2((max(times_s[-1], len(commanded) / rate_hz) + 3) / step_s))
-    grid = np.interp(np.arange(points + 1) * stride, np.arange(len(commanded)), commanded)
-    s = 2j * np.pi * np.fft.rfftfreq(points, step_s)
-    responses = np.exp(-s * _DELAYS_S[:, None, None]) / (1 + s * _LAGS_S[:, None])
-    spectra = responses.reshape(-1, len(s)) * np.fft.rfft(np.diff(grid) / step_s)
-    # For each candidate: the lagged command's velocity, and its derivative, which is the lead.
-    velocities = np.fft.irfft(np.stack([spectra, spectra * s], axis=1), points)
-    positions = (np.cumsum(velocities, axis=-1) - velocities) * step_s
-    index, part = np.divmod(np.maximum(times_s, 0) / step_s, 1)
-    at = index.astype(int)
-    basis = positions[..., at] + part * step_s * velocities[..., at]
-    centred, target = basis - basis.mean(axis=-1, keepdims=True), measured - measured.mean()
-    inverses = np.linalg.inv(centred @ centred.swapaxes(1, 2))
-    weights = (inverses @ (centred @ target)[..., None])[..., 0]
-    squares = ((np.einsum("ck,ckn->cn", weights, centred) - target) ** 2).sum(axis=1)
-    best = int(squares.argmin())
-    velocity, asked = weights[best] @ velocities[best], np.diff(grid) / step_s
-    peak = int(velocity.argmax())
-    at_peak = velocities[best, :, peak]
-    variance = squares[best] / max(len(target) - 5, 1) * (at_peak @ inverses[best] @ at_peak)
-    return Fitted(
-        float(velocity[peak] / asked.max()),
-        math.sqrt(variance) / float(asked.max()),
-        float(weights[best, 0]),
-        (_peak_position(velocity) - _peak_position(asked)) * step_s,
-        weights[best] @ basis[best],
-    )
-
-
-def _peak_position(values: Floats) -> float:
-    """Between samples, as the centre of the top tenth."""
-    top = np.maximum(values - 0.9 * values.max(), 0)
-    return float(top @ np.arange(len(top)) / top.sum()) if top.any() else math.nan
-
-
 def _binned(values: Floats) -> Floats:
-    size = math.ceil(len(values) / _MOST_POINTS)
+    size = math.ceil(len(values) / MOST_POINTS)
     whole = values[: len(values) // size * size]
     means: Floats = whole.reshape(-1, size, *values.shape[1:]).mean(axis=1)
     return means

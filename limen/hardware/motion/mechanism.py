@@ -109,6 +109,13 @@ class Mechanism:
     def legs_m(self, base: Floats) -> Floats:
         return self.geometry.legs_m(base, self.rotation_order)
 
+    def beyond_legs_m(self, base: Floats) -> float:
+        """How far the worst leg is past its limit; negative where all are inside."""
+        legs_m, geometry = self.legs_m(base), self.geometry
+        return float(
+            max(geometry.shortest_leg_m - legs_m.min(), legs_m.max() - geometry.longest_leg_m)
+        )
+
     def checked(
         self, head: Floats, reserve: Reserve = NO_RESERVE, previous: Floats | None = None
     ) -> Trajectory:

@@ -61,12 +61,13 @@ class Base:
         self.injected: set[Injection] = set()
         self._behaviour, self._on_frame = behaviour, on_frame
         self._mechanism = settings.mechanism()
+        self._signs = settings.signs()  # its axes are reversed wherever the rig says so
         self._interface = settings.interface
         self._reports_lengths = settings.feedback != "pose"
         self._timeout_s = behaviour.timeout_s or MISSED_FRAMES / self._mechanism.rate_hz
         self._zero = np.zeros(6)
         self._zero[HEAVE] = 0.2286 if settings.heave_zero == "neutral" else 0
-        self._retracted_m = self._legs_m(np.zeros(6))
+        self._retracted_m = self._mechanism.legs_m(np.zeros(6))
         self._in_dof_mode = settings.interface != "serial"
         self._target, self._lagged, self.actual = np.zeros(6), np.zeros(6), np.zeros(6)
         self._travel: tuple[float, Floats, Floats] | None = None  # its own: start time, from, to
@@ -156,25 +157,15 @@ class Base:
         if name == "engage":
             pose = np.array([0, 0, _PLAIN_ENGAGE_HEAVE_M, 0, 0, 0])
         is_level = self._interface == "udp-current" or not np.delete(pose, HEAVE).any()
-        if is_level and self._beyond_legs_m(pose) <= 0:
+        if is_level and self._mechanism.beyond_legs_m(pose * self._signs) <= 0:
             self._go("standby", pose)
         else:
             self._trip("out of range")
 
-    def _legs_m(self, pose: Floats) -> Floats:
-        """Its axes are reversed wherever the rig says that they are."""
-        return self._mechanism.legs_m(pose * self._mechanism.signs)
-
-    def _beyond_legs_m(self, pose: Floats) -> float:
-        legs_m, geometry = self._legs_m(pose), self._mechanism.geometry
-        return float(
-            max(geometry.shortest_leg_m - legs_m.min(), legs_m.max() - geometry.longest_leg_m)
-        )
-
     def _follow(self, pose: Floats) -> None:
         if (pose == self._target).all():
             return
-        beyond_m = self._beyond_legs_m(pose)
+        beyond_m = self._mechanism.beyond_legs_m(pose * self._signs)
         if beyond_m > _FAULT_BEYOND_CLAMP_M:
             self._trip("out of range")
         elif beyond_m <= 0:  # in between, it silently stays at the limit
@@ -216,7 +207,8 @@ class Base:
         noise = self._noise.normal(0, self._behaviour.noise_m, 6) if self._behaviour.noise_m else 0
         extensions_m = None
         if request.wants_lengths or (self._interface == "udp-legacy" and self._reports_lengths):
-            extensions_m = (self._legs_m(self.actual) - self._retracted_m + noise).tolist()
+            legs_m = self._mechanism.legs_m(self.actual * self._signs)
+            extensions_m = (legs_m - self._retracted_m + noise).tolist()
         return Report(
             self.phase,
             frozenset(self.faults),
