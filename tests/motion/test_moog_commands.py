@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from limen.configs import bundled
-from limen.core.errors import InputError
+from limen.core.errors import DeviceFault, InputError
 from limen.experiments.protocol import load_protocol
 from limen.hardware.moog.emulator.base import Behaviour
 from limen.hardware.moog.emulator.server import Emulator
@@ -106,10 +106,12 @@ def test_check_reaches_the_emulate_command_and_moves_nothing(lab, limen_cli):
     assert not (lab.folder / "moog.pty").is_symlink()
 
 
-def test_with_no_base_a_session_does_not_start(lab, limen_cli):
+def test_with_no_base_connecting_fails_and_frees_the_lock(lab, monkeypatch):
+    monkeypatch.setattr("limen.hardware.moog.drive.FIRST_REPLY_S", 0.2)
     lab.write_rig()
-    assert "limen emulate" in limen_cli(*lab.run_arguments(), stdin="engage\n", status=1).stderr
-    assert not (lab.folder / "data").exists()
+    for _ in range(2):
+        with pytest.raises(DeviceFault, match="limen emulate"):
+            lab.settings.connect()
 
 
 def test_commissioning_moves_nothing_until_the_chair_is_confirmed_empty(lab, limen_cli):

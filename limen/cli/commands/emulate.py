@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from limen.cli.output import tell
 from limen.core.errors import suggest
+from limen.hardware.terminal import say
 
 if TYPE_CHECKING:
     from limen.hardware.moog.emulator.base import Frame
@@ -58,14 +58,14 @@ def command(
 
         behaviour = Behaviour(lag_s, rise_s, timeout_s, noise_m)
         emulator = stack.enter_context(Emulator(settings, behaviour, write))
-        tell(f"Emulating a {settings.interface} base at {settings.device or settings.address}.")
-        tell(f"Faults: {', '.join(INJECTIONS)}. Ctrl-C ends it.")
+        say(f"Emulating a {settings.interface} base at {settings.device or settings.address}.")
+        say(f"Faults: {', '.join(INJECTIONS)}. Ctrl-C ends it.")
         threading.Thread(target=_take_injections, args=(emulator,), daemon=True).start()
         shown = ""
         while not ended.is_set():
             state = ", ".join([emulator.base.phase, *sorted(emulator.base.faults.copy())])
             if state != shown:
-                tell(f"[{(shown := state)}]")
+                say(f"[{(shown := state)}]")
             time.sleep(0.02)
 
 
@@ -78,4 +78,4 @@ def _take_injections(emulator: Emulator) -> None:
             if word in INJECTIONS:
                 emulator.inject(word)
             elif word:
-                tell(f"'{word}' is not a fault; {suggest(word, INJECTIONS)}")
+                say(f"'{word}' is not a fault; {suggest(word, INJECTIONS)}")

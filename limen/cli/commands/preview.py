@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from limen.cli.arguments import OverridesOption, ProtocolArgument, split_assignments
-from limen.cli.output import tell
 from limen.core.errors import InputError, suggest
+from limen.hardware.terminal import say
 
 
 def command(
@@ -39,4 +39,4 @@ def command(
         raise InputError(f"--out {out}: name a file, in a folder that exists.")
     preview = import_module(f"limen.hardware.previews.{spec.protocol.device}")
     preview.render(conditions[name].stimulus, stimulus, spec.presenter_settings, out)
-    tell(f"Drew condition '{name}' to {out}")
+    say(f"Drew condition '{name}' to {out}")
