@@ -34,7 +34,7 @@ def test_the_noise_reaches_the_sink_at_its_level_and_ends(sink):
     assert settings.check_link()[0].verdict == "ok"
     with closing(NoiseCue(settings)) as cue:
         assert not sink.heard().any()
-        cue.start_at(time.perf_counter() + 0.1)
+        cue.start_at(np.float64(time.perf_counter() + 0.1))
         eventually(lambda: np.count_nonzero(sink.heard()) > 0.4 * RATE_HZ)
         with suppress(DeviceFault):  # a busy machine may leave a gap
             cue.silence()

@@ -91,7 +91,7 @@ class NoiseCue(Cue):
             raise DeviceFault(message, fatal=True)
 
     def start_at(self, start_s: float) -> None:
-        self._send(f"start {start_s!r}")
+        self._send(f"start {start_s:.7f}")
 
     def silence(self) -> None:
         self._send("stop")
