@@ -22,4 +22,7 @@ platform:
     velocity_m_s: 0.3
     acceleration_m_s2: 2
 responder:
-  driver: keyboard
+  driver: keyboard            # or tablet
+# A real base also needs its masking noise:
+# sound:
+#   driver: sounddevice
