@@ -17,7 +17,7 @@ from limen.runner.trial_run import TrialRun
 
 MISSES_BEFORE_PAUSING = 3
 _RECENTRING_NOTICE_S = 1.5
-_PREPARATION_S = 0.05  # kept free before a scheduled trial, to choose and prepare it
+_PREPARATION_S = 0.1  # kept free before a scheduled trial, to choose and prepare it
 
 
 class TrialLoop:
@@ -201,7 +201,9 @@ class TrialLoop:
             lambda: self.supervisor.hold() or self._record.count != changes, onset_s - lead_s
         ):
             return
-        onset_s = max(onset_s, room.clock.now_s() + lead_s - CUE_NOTICE_S / 10)
+        # If we are late, the noise still needs most of its notice.
+        notice_s = lead_s - CUE_NOTICE_S / 10 if timing.cue_s else 0.0
+        onset_s = max(onset_s, room.clock.now_s() + notice_s)
         run = TrialRun(trial, self._block_start_s, room, self._record, self.supervisor)
         answer = run.run(onset_s, answer_by_s)
         self._rest_s = run.rest_s
