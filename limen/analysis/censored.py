@@ -13,7 +13,7 @@ from limen.analysis.estimates import Floats
 from limen.analysis.noise import NORMAL, Noise
 
 OPEN_END = 1e6  # stands for infinity, and keeps 0 × end finite
-_OPEN_ENDS = np.array([[-OPEN_END], [OPEN_END]])
+_OUTWARD = np.array([[-1.0], [1.0]])
 
 
 def derivatives(
@@ -23,14 +23,13 @@ def derivatives(
     flat = design.reshape(*point.shape, -1)
     ends = (point[:, None] @ flat).reshape(offset.shape) + offset
     logs = noise.log_between(ends[:, 0], ends[:, 1])
-    pulls = np.exp(noise.log_density(ends) - logs[:, None])
-    pulls[:, 0] *= -1
+    pulls = np.exp(noise.log_density(ends) - logs[:, None]) * _OUTWARD
     pulled = design * pulls[:, None]
     scores = pulled[:, :, 0] + pulled[:, :, 1]
     weighted = scores * count[:, None]
     pulled *= (noise.decay(ends) * count[:, None])[:, None]
     information = weighted @ scores.mT + pulled.reshape(flat.shape) @ flat.mT
-    return np.vecdot(count, logs), weighted.sum(axis=2), information
+    return np.vecdot(count, logs), np.vecdot(scores, count[:, None]), information
 
 
 def penalised(
@@ -55,5 +54,5 @@ def beyond(side: Floats, slopes: Floats, bound: Floats | None = None) -> tuple[F
     `slopes` has the shape (data sets, parameters, observations). Side 0 says nothing.
     """
     is_bound = np.stack([side > 0, side < 0], axis=1)
-    offset = np.where(is_bound, 0.0 if bound is None else bound[:, None], _OPEN_ENDS)
+    offset = np.where(is_bound, 0.0 if bound is None else bound[:, None], _OUTWARD * OPEN_END)
     return slopes[:, :, None] * is_bound[:, None], offset

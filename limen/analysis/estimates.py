@@ -18,6 +18,8 @@ Z95 = 1.959963984540054
 FEWEST_TRIALS = 10
 TOO_FEW = "too few trials"
 
+_BATCH_OF_ONE = np.empty((1, 1))
+
 
 class Estimate(NamedTuple):
     """A parameter and its 95% interval. NaN stands for what cannot be given."""
@@ -118,7 +120,7 @@ class Fit:
 
 
 def no_notes(size: int) -> Texts:
-    return np.full(size, "", dtype=object)
+    return np.array([""], object).repeat(size)
 
 
 def first_reason(*checks: tuple[Flags, str]) -> Texts:
@@ -134,14 +136,18 @@ def as_batch(count: ArrayLike | None, *columns: ArrayLike) -> tuple[Floats, ...]
 
     A trial with a NaN in any column gets a count of 0, and zeros for its values.
     """
-    arrays = [np.asarray(column, float) for column in columns]
-    arrays.insert(0, np.asarray(1.0 if count is None else count, float))
-    stacked = np.empty((len(arrays), *np.broadcast(np.empty((1, 1)), *arrays).shape))
-    for row, array in zip(stacked, arrays, strict=True):
-        row[...] = array
-    missing = np.isnan(stacked).any(axis=0)
-    if missing.any():
-        stacked[:, missing] = 0
+    arrays = [np.asarray(part, float) for part in (1 if count is None else count, *columns)]
+    try:
+        sets, trials = np.broadcast(_BATCH_OF_ONE, *arrays).shape
+    except ValueError:
+        raise InputError(
+            "the arrays must share a shape: (trials,) or (data sets, trials)"
+        ) from None
+    stacked = np.zeros((len(arrays), sets, trials or 1))
+    for row, array in enumerate(arrays):
+        stacked[row, :, :trials] = array
+    if not np.isfinite(stacked).all():
+        stacked[:, ~np.isfinite(stacked).all(axis=0)] = 0
     return tuple(stacked)
 
 

@@ -1,7 +1,7 @@
 """Newton's method on a batch of independent problems, each of which stops in its own time."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,7 @@ from limen.analysis.estimates import Flags, Floats
 Objective = Callable[..., tuple[Floats, Floats, Floats]]
 
 _MOST_STEPS = 80
-_SETTLED = 1e-7  # the squared length of a step, in standard errors; the next would be its square
+_SETTLED = 1e-5  # the squared length of a step, in standard errors; the next would be its square
 
 
 class Maximum(NamedTuple):
@@ -21,6 +21,12 @@ class Maximum(NamedTuple):
     point: Floats
     value: Floats
     covariance: Floats
+
+    @classmethod
+    def missing(cls, size: int, width: int) -> Self:
+        return cls(
+            *(np.full(shape, np.nan) for shape in ((size, width), size, (size, width, width)))
+        )
 
     @property
     def errors(self) -> Floats:
@@ -37,24 +43,24 @@ class Maximum(NamedTuple):
         return np.isnan(self.value)
 
 
-def maximise(objective: Objective, start: Floats, data: Sequence[NDArray[Any]]) -> Maximum:
+def maximise(
+    objective: Objective, start: Floats, data: Sequence[NDArray[Any]], is_concave: bool = False
+) -> Maximum:
     """Climb from each row of `start`; the first axis of each array in `data` matches its rows.
 
     A step that loses height, or where the objective is NaN, is halved. A start of NaN is skipped.
     The caller silences floating-point warnings.
     """
     size, width = start.shape
-    found = Maximum(
-        np.full((size, width), np.nan), np.full(size, np.nan), np.full((size, width, width), np.nan)
-    )
-    active, point, step = np.arange(size), start, np.zeros_like(start)
+    found: Maximum | None = None
+    active, point, step = np.arange(size), start, np.zeros(start.shape)
     height = np.full(size, -np.inf)
     for _ in range(_MOST_STEPS):
         trial = point + step
         value, gradient, information = objective(trial, *data)
-        covariance, is_peak = _invert(information)
-        onward = (covariance @ gradient[:, :, None])[:, :, 0]
-        gain = (onward * gradient).sum(axis=1)
+        covariance, is_peak = _invert(information, is_concave)
+        onward = np.vecdot(covariance, gradient[:, None])
+        gain = np.vecdot(onward, gradient)
         rose = value + 0 * gain > height - 1e-9  # false as well where the gain is not finite
         if rose.all():
             point, step, height = trial, onward, value
@@ -66,6 +72,9 @@ def maximise(objective: Objective, start: Floats, data: Sequence[NDArray[Any]]) 
             ended = np.where(rose, gain < _SETTLED, np.isinf(height))
         if ended.any():
             good = ended & rose & is_peak
+            if found is None and good.all():
+                return Maximum(point + step, height + gain / 2, covariance)
+            found = found or Maximum.missing(size, width)
             rows = active[good]
             found.point[rows] = (point + step)[good]
             found.value[rows] = (height + gain / 2)[good]
@@ -75,13 +84,14 @@ def maximise(objective: Objective, start: Floats, data: Sequence[NDArray[Any]]) 
             active, point, step, height, *data = (
                 array[~ended] for array in (active, point, step, height, *data)
             )
-    return found
+    return found or Maximum.missing(size, width)
 
 
-def _invert(information: Floats) -> tuple[Floats, Flags]:
+def _invert(information: Floats, is_concave: bool) -> tuple[Floats, Flags]:
     """The inverses, made positive definite where need be, and which were so already."""
     try:
-        np.linalg.cholesky(information)
+        if not is_concave:
+            np.linalg.cholesky(information)
         return np.asarray(np.linalg.inv(information), float), np.ones(len(information), bool)
     except np.linalg.LinAlgError:
         finite = np.isfinite(information).all(axis=(1, 2), keepdims=True)

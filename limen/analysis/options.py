@@ -24,8 +24,8 @@ Spread = Annotated[float, Field(ge=0.01, le=100)]  # a prior's standard deviatio
 
 def require_one_of(option: str, given: str, literal: object) -> None:
     """For the functions on arrays, which no settings class stands before."""
-    if given not in get_args(literal):
-        raise InputError(f"{option} '{given}' is not known; {suggest(given, get_args(literal))}")
+    if given not in (valid := get_args(literal)):
+        raise InputError(f"{option} '{given}' is not known; {suggest(given, valid)}")
 
 
 class GroupOptions(Settings):

@@ -59,10 +59,13 @@ def add_thresholds(fit: Fit, percents: Sequence[float]) -> Fit:
     return fit
 
 
-def standardise(stimulus: Floats, count: Floats) -> tuple[Floats, Floats, Floats]:
-    """Each data set's stimuli as z-scores, their mean and their SD; so fits ignore the unit."""
-    share = count / count.sum(axis=1, keepdims=True)
-    centre = (share * stimulus).sum(axis=1)
-    centred = np.where(count > 0, stimulus - centre[:, None], 0)
-    scale = np.sqrt((share * centred * centred).sum(axis=1))
+def standardise(stimulus: Floats, share: Floats) -> tuple[Floats, Floats, Floats]:
+    """Each data set's stimuli as z-scores, their mean and their SD; so fits ignore the unit.
+
+    `share` is each trial's part of its data set. The SD is NaN where all stimuli are the same.
+    """
+    centre = np.vecdot(share, stimulus)
+    centred = (stimulus - centre[:, None]) * (share > 0)
+    scale = np.sqrt(np.vecdot(share * centred, centred))
+    scale[scale <= 1e-12 * np.abs(centre)] = np.nan
     return centred / scale[:, None], centre, scale

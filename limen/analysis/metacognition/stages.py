@@ -49,7 +49,7 @@ def second_stage(
     model = rating_model(rated, choices.known, cells.on_offer, options)
     posterior = Posterior(model, prior_for(model, cells, choices.known, options, criteria))
     mode = posterior.mode()
-    moments = Maximum(*(np.full_like(part, np.nan) for part in mode))
+    moments = Maximum.missing(*mode.point.shape)
     intervals = np.full((1 + options.response_specific, 3, 2, len(mode.value)), np.nan)
     for row, error in enumerate(choices.best.errors[:, 0]):
         if (sample := posterior.sample(row, mode)) is None:

@@ -21,14 +21,12 @@ from limen.analysis.estimates import (
     Z95,
     Estimate,
     Fit,
-    Flags,
     Floats,
     Texts,
     as_batch,
     first_reason,
     require_choices,
     require_percent,
-    spread,
 )
 from limen.analysis.hierarchy.sigma import pool_sigma
 from limen.analysis.newton import maximise
@@ -102,18 +100,20 @@ def fit_csd(
     require_choices(q, count)
     require_percent(percent, count)
     require_one_of("confidence_function", confidence_function, ConfidenceFunction)
-    present, n_trials = count > 0, count.sum(axis=1)
+    n_trials = count.sum(axis=1)
     with np.errstate(all="ignore"):
-        x, centre, scale = standardise(stimulus, count)
+        share = count / n_trials[:, None]
+        x, centre, scale = standardise(stimulus, share)
         design, offset = _regression(x, q, percent, step, count, confidence_function)
+        few, alike = n_trials < FEWEST_TRIALS, _distinct(q * percent, count) < 3
         checks = [
-            (n_trials < FEWEST_TRIALS, TOO_FEW),
-            (~(spread(stimulus, present) > 0), f"{TOO_FEW}: all have the same stimulus"),
-            (~_has_three_reports(q, percent, count), f"{TOO_FEW}: too few distinct reports"),
+            (few, TOO_FEW),
+            (np.isnan(scale), f"{TOO_FEW}: all have the same stimulus"),
+            (alike, f"{TOO_FEW}: too few distinct reports"),
         ]
-        start = _least_squares(x, q, count, design[:, 2, 0], design[:, 2, 1])
-        start[np.logical_or.reduce([applies for applies, _ in checks])] = np.nan
-        best = maximise(derivatives, start, (design, offset, count))
+        start = _least_squares(x, q, share, design[:, 2, 0], design[:, 2, 1])
+        start[few | alike] = np.nan
+        best = maximise(derivatives, start, (design, offset, count), is_concave=True)
         # As in any regression, the line takes two degrees of freedom from the noise's estimate.
         freedom = n_trials - 2
         widening = n_trials / freedom * (stdtrit(freedom, 0.975) / Z95) ** 2
@@ -155,22 +155,19 @@ def _regression(
     design[:, 2, 0], design[:, 2, 1] = bin_edges(
         np.where(count > 0, percent, 75), np.where(count > 0, step, 50), function
     )
-    return design, np.zeros_like(design[:, 0])
+    return design, np.zeros((len(x), 2, x.shape[1]))
 
 
-def _has_three_reports(q: Floats, percent: Floats, count: Floats) -> Flags:
-    """At least three on the full range, and two levels of confidence."""
-    present, signed = count > 0, q * percent
-    lowest = signed.min(axis=1, where=present, initial=np.inf, keepdims=True)
-    return (spread(signed, present & (signed > lowest)) > 0) & (spread(percent, present) > 0)
+def _distinct(values: Floats, count: Floats) -> Floats:
+    ordered = np.where(count > 0, values, np.nan)
+    ordered.sort()
+    distinct: Floats = 1 + (ordered[:, 1:] > ordered[:, :-1]).sum(axis=1)
+    return distinct
 
 
-def _least_squares(x: Floats, q: Floats, count: Floats, lower: Floats, upper: Floats) -> Floats:
+def _least_squares(x: Floats, q: Floats, share: Floats, lower: Floats, upper: Floats) -> Floats:
     y = q * np.where(upper == OPEN_END, 1.15 * lower, (lower + upper) / 2)
-    weighted = y * count / count.sum(axis=1, keepdims=True)
-    start = np.ones((len(x), 3))
-    start[:, 0], start[:, 1] = weighted.sum(axis=1), (weighted * x).sum(axis=1)
-    total = (weighted * y).sum(axis=1)
-    residual = np.maximum(total - start[:, 0] ** 2 - start[:, 1] ** 2, 0.01 * total)
-    scaled: Floats = start / np.sqrt(residual)[:, None]
-    return scaled
+    weighted = y * share
+    intercept, slope, total = np.vecdot(share, y), np.vecdot(weighted, x), np.vecdot(weighted, y)
+    k = np.maximum(total - intercept * intercept - slope * slope, 0.01 * total) ** -0.5
+    return np.array([k * intercept, k * slope, k]).T

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,7 +22,6 @@ from limen.analysis.estimates import (
     as_batch,
     first_reason,
     require_choices,
-    spread,
 )
 from limen.analysis.hierarchy.sigma import pool_sigma
 from limen.analysis.lapses import LARGEST_LAPSE, lapse_estimates
@@ -37,7 +36,7 @@ if TYPE_CHECKING:
 Method = Literal["bias-reduced", "ml"]
 
 _MOST_STEPS = 2000  # most fits take 6, but one in thousands creeps past a near root
-_SETTLED = 1e-12  # the squared length of a step, in standard errors
+_SETTLED = 1e-11  # the squared length of a step, in standard errors
 
 
 def _none_for_free(given: object) -> object:
@@ -93,19 +92,20 @@ def fit_probit(
     count, stimulus, response = as_batch(count, stimulus, response)
     require_choices(response, count)
     require_one_of("method", method, Method)
-    right, left = response * count > 0, response * count < 0
     n_trials = count.sum(axis=1)
-    checks: list[tuple[Any, str]] = [
-        (n_trials < FEWEST_TRIALS, TOO_FEW),
-        (~(spread(stimulus, count > 0) > 0), f"{TOO_FEW}: all have the same stimulus"),
-        (~(right.any(axis=1) & left.any(axis=1)), f"{TOO_FEW}: all have the same response"),
-    ]
-    if method == "ml":
-        separated = _all_below(stimulus, left, right) | _all_below(stimulus, right, left)
-        checks.append((separated, f"{TOO_FEW}: the choices are separated, so ML has no maximum"))
-    wanted = ~np.logical_or.reduce([applies for applies, _ in checks])
     with np.errstate(all="ignore"):
-        x, centre, scale = standardise(stimulus, count)
+        x, centre, scale = standardise(stimulus, count / n_trials[:, None])
+        one_sided = np.abs(np.vecdot(count, response)) > n_trials * (1 - 1e-12)
+        checks = [
+            (n_trials < FEWEST_TRIALS, TOO_FEW),
+            (np.isnan(scale), f"{TOO_FEW}: all have the same stimulus"),
+            (one_sided, f"{TOO_FEW}: all have the same response"),
+        ]
+        if method == "ml":
+            right, left = response * count > 0, response * count < 0
+            separated = _all_below(x, left, right) | _all_below(x, right, left)
+            checks.append((separated, f"{TOO_FEW}: choices are separated, so ML has no maximum"))
+        wanted = first_reason(*checks) == ""
         *solved, deviance = _solve(x, response, count, wanted, method == "bias-reduced")
         line = Line._make([*solved, centre, scale])
         parameters = {"mu": line.mu(), "sigma": line.sigma(), "deviance": Estimate.point(deviance)}
@@ -158,27 +158,30 @@ def _solve(x: Floats, q: Floats, count: Floats, wanted: Flags, reduce_bias: bool
     powers[:, 0] = count
     for power in range(1, 5):
         np.multiply(powers[:, power - 1], x, out=powers[:, power])
-    intercept, slope = np.zeros(len(x)), 2 * (powers[:, 1] * q).sum(axis=1) / count.sum(axis=1)
+    intercept, slope = 1.8 * np.vecdot(powers[:, :2], q[:, None]).T / count.sum(axis=1)
     for _ in range(_MOST_STEPS if len(active) else 0):
-        margin = np.clip(q * (intercept[:, None] + slope[:, None] * x), -35, 35)
+        margin = np.maximum(q * (intercept[:, None] + slope[:, None] * x), -35)
         chosen, density = ndtr(margin), np.exp(NORMAL.log_density(margin))
         hazard = density / chosen
-        terms = np.stack([q * hazard, hazard * (hazard + margin), hazard * density], axis=2)
-        terms[:, :, 2] /= np.maximum(1 - chosen, 1e-15)
-        (u0, u1, *_), (j0, j1, j2, *_), (f0, f1, f2, f3, f4) = (powers @ terms).T
+        # The score, the observed information and the expected, as sums over powers of x.
+        terms = np.array([q, hazard + margin, density / (1 + 1e-15 - chosen)])
+        sums = powers @ (terms * hazard).transpose(1, 2, 0)
+        # Squeezed, a lone data set's sums are scalars, whose arithmetic is ten times as fast.
+        u0, u1, _, _, _, j0, j1, j2, _, _, f0, f1, f2, f3, f4 = sums.T.reshape(15, -1).squeeze()
         fisher = f0 * f2 - f1 * f1
         if reduce_bias:
-            h1 = (f2 * f1 - 2 * f1 * f2 + f0 * f3) / (2 * fisher)
+            h1 = (f0 * f3 - f1 * f2) / (2 * fisher)
             h2 = (f2 * f2 - 2 * f1 * f3 + f0 * f4) / (2 * fisher)
             u0, u1 = u0 - intercept - h1 * slope, u1 - h1 * intercept - h2 * slope
             j0, j1, j2 = j0 + 1, j1 + h1, j2 + h2
         determinant = j0 * j2 - j1 * j1
         step0, step1 = (j2 * u0 - j1 * u1) / determinant, (j0 * u1 - j1 * u0) / determinant
         intercept, slope = intercept + step0, slope + step1
-        going = step0 * u0 + step1 * u1 > _SETTLED
+        going = np.atleast_1d(step0 * u0 + step1 * u1 > _SETTLED)
         if not going.all():
             deviance = -2 * (count * np.log(chosen)).sum(axis=1)
-            latest = np.array([intercept, slope, f2 / fisher, -f1 / fisher, f0 / fisher, deviance])
+            covariance = np.reshape([f2 / fisher, -f1 / fisher, f0 / fisher], (3, -1))
+            latest = np.array([intercept, slope, *covariance, deviance])
             solved[:, active[~going]] = latest[:, ~going]
             if not going.any():
                 break
