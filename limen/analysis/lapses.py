@@ -1,7 +1,8 @@
 """The psychometric function with lapses, λ/2 + (1 − λ) Φ((stimulus − μ) / σ), on a grid.
 
 Its likelihood can have two peaks (is an error at a large level a lapse?) or none, so the whole
-posterior is weighed. The prior is Jeffreys's for the line, and Beta(1, 19) for λ.
+posterior is weighed. The prior on (intercept, log slope) is Firth's penalty, the root of the
+information's determinant; that on λ is Beta(1, 19).
 """
 
 import numpy as np
@@ -95,7 +96,7 @@ def _log_posterior(
     typical = _TYPICAL_LAPSE / 2 + (1 - _TYPICAL_LAPSE) * rise
     weight = np.exp(2 * NORMAL.log_density(z)) / (typical * (1 - typical)) * tally.sum(axis=0)
     information = weight.sum(axis=2) * (weight @ x**2) - (weight @ x) ** 2
-    log_prior = 0.5 * np.log(np.maximum(information, 1e-300)) + log_slope
+    log_prior = 0.5 * np.log(np.maximum(information, 1e-300))
     posterior: Floats = np.stack(logs, axis=2) + log_prior[:, :, None]
     return posterior
 

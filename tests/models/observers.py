@@ -40,3 +40,18 @@ def coverage(estimate, truth):
 def value(fits, parameter, model=None):
     rows = fits[(fits.parameter == parameter) & (fits.model == (model or fits.model))]
     return rows.estimate.item()
+
+
+def rated_table(trials):
+    """The canonical table of `simulate_metad`'s trials, with each data set as a subject."""
+    return pd.DataFrame(
+        {
+            "subject": np.indices(trials.stimulus.shape)[0].ravel(),
+            "stimulus": trials.stimulus.ravel(),
+            "stimulus_source": "side",
+            "response": trials.response.ravel(),
+            "confidence": trials.rating.ravel(),
+            "confidence_scale": "ratings",
+            "confidence_ratings": trials.ratings,
+        }
+    )

@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 import statsmodels.api as sm
 
-from limen.analysis.models.probit import fit_probit
-from tests.models.observers import coverage, observe
+from limen.analysis.fitting import check_request, fit_trials
+from limen.analysis.models.probit import fit_probit, fit_probit_with_lapses
+from limen.core.errors import InputError
+from tests.models.observers import coverage, observe, table, value
 
 # The first trials of subject 1 in two studies of the Confidence Database (Rahnev et al. 2020):
 # T. K. Clark's unpublished roll task, and Clark et al. 2018. The fits are by R's brglm2 0.9.2.
@@ -69,3 +71,40 @@ def test_guessing_and_reversed_answers_give_reasons(method):
     assert np.isnan(fit["sigma"].value).all()
     assert "against the stimulus" in fit.note[0]
     assert fit.note[1].startswith("too few trials")
+
+
+def lapsing(seed, shape, rate):
+    stimulus, response, _ = observe(seed, shape, mu=0.3)
+    random = np.random.default_rng(seed + 1)
+    return stimulus, np.where(random.random(shape) < rate, random.choice([-1, 1], shape), response)
+
+
+@pytest.mark.parametrize("lapse", [None, 0.08])
+def test_lapses_inflate_the_plain_sigma_but_not_the_lapse_aware_one(lapse):
+    trials = lapsing(3, 50_000, 0.08)
+    assert fit_probit(*trials)["sigma"].value[0] > 1.5
+    fit = fit_probit_with_lapses(*trials, lapse=lapse)
+    assert fit["sigma"].value[0] == pytest.approx(1, abs=0.03)
+    assert fit["mu"].value[0] == pytest.approx(0.3, abs=0.03)
+    assert fit["sigma"].upper[0] - fit["sigma"].lower[0] < 0.08
+    assert lapse or fit["lapse"].value[0] == pytest.approx(0.08, abs=0.008)
+
+
+def test_lapse_aware_intervals_cover():
+    fit = fit_probit_with_lapses(*lapsing(4, (600, 200), 0.05))
+    assert 0.92 < coverage(fit["sigma"], 1) < 0.98
+    assert 0.92 < coverage(fit["mu"], 0.3) < 0.98
+
+
+def test_lapses_and_thresholds_as_options():
+    options = {"probit": {"lapse": "free", "percent_correct": "79.4, 97.725"}}
+    fits = fit_trials(table(5, 200), ["probit"], options=options)
+    assert value(fits, "threshold_97.725") == pytest.approx(2 * value(fits, "sigma"), rel=1e-4)
+    assert {"lapse", "threshold_79.4"} < set(fits.parameter)
+    with pytest.raises(InputError, match="method of its own"):
+        check_request(None, {"probit": {"lapse": 0.02, "method": "ml"}})
+
+
+def test_another_coding_of_the_response_is_refused():
+    with pytest.raises(InputError, match=r"-1 or \+1"):
+        fit_probit([-1, 1], [0, 1])

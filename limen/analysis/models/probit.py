@@ -109,6 +109,9 @@ def fit_probit(
         *solved, deviance = _solve(x, response, count, wanted, method == "bias-reduced")
         line = Line._make([*solved, centre, scale])
         parameters = {"mu": line.mu(), "sigma": line.sigma(), "deviance": Estimate.point(deviance)}
+        if method == "ml":  # its bias would make its own interval for σ miss too often
+            reduced = Line._make([*_solve(x, response, count, wanted, True)[:5], centre, scale])
+            parameters["sigma"] = Estimate.holding(line.sigma().value, *reduced.sigma()[1:])
         checks.append((np.isnan(deviance), "the fit did not converge"))
         reasons = first_reason(*checks, *line.flatness("choices"))
     return Fit(parameters, n_trials, reasons).withhold(reasons)
