@@ -3,9 +3,10 @@ import pytest
 from scipy.optimize import minimize
 from scipy.stats import norm
 
+from limen.analysis.fitting import fit_trials
 from limen.analysis.models.csd import fit_csd, scale_step
 from limen.core.errors import InputError
-from tests.models.observers import coverage, observe
+from tests.models.observers import coverage, observe, table
 
 
 def test_finds_the_maximum_of_the_likelihood_written_out():
@@ -50,6 +51,14 @@ def test_a_confident_lapse_far_in_the_tail_still_fits():
     stimulus, response, confidence = observe(4, 20_000, sigma=0.05, levels=(0.02, 0.05, 0.1))
     stimulus[0], response[0], confidence[0] = -3, 1, 100
     assert fit_csd(stimulus, response, confidence)["sigma"].value[0] == pytest.approx(0.05, rel=0.5)
+
+
+def test_the_note_warns_where_confidence_and_choices_disagree():
+    trials = table(6, 40_000, {"subject": np.repeat(range(100), 400)})
+    assert (fit_trials(trials, ["csd"]).note != "").mean() < 0.04
+    trials["confidence"] = np.round(100 * norm.cdf(trials.stimulus.abs() / 3))
+    trials["confidence"] = trials.confidence.sub(trials.index % 3).clip(50)
+    assert fit_trials(trials, ["csd"]).note.str.endswith("this σ should not be used").all()
 
 
 def test_never_returns_a_search_bound():

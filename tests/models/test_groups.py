@@ -116,7 +116,9 @@ def test_sigma_is_pooled_in_any_unit_and_separated_runs_stay_in(model, unit):
     options = {model: {"method": "group", "percent_correct": 84.1345}}
     fits = fit_trials(trials, [model], options=options)
     own = fits[fits.parameter == "sigma"].estimate.to_numpy() / unit
-    assert own[:10] == pytest.approx(sigmas, rel=0.25)
+    alone = fit_trials(trials, [model]).query("parameter == 'sigma'").estimate.to_numpy() / unit
+    assert own[:10] == pytest.approx(alone[:10], rel=0.06)
+    assert np.log(own[:10]).std() < np.log(alone[:10]).std()
     assert np.isfinite(own[10])
     assert list(fits[fits.parameter == "threshold_84.1345"].estimate) == pytest.approx(
         own * unit, rel=1e-4

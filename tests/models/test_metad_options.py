@@ -32,17 +32,19 @@ def test_the_priors_can_be_changed():
     def meta_d(**options):
         return fit_metad_counts(*BIASED, **options)["meta_d"].value[0]
 
-    vague = meta_d(method="bayes", prior_meta_d_sd=50, prior_criterion_sd=50)
-    assert vague == pytest.approx(meta_d(padding=0), abs=0.01)
+    # The default prior pulls the criteria, and so meta-d′, below the likelihood's peak.
+    vague = meta_d(method="bayes", prior_criterion_sd=50)
+    assert meta_d(method="bayes") < meta_d(padding=0) - 0.04 < vague < meta_d(padding=0) + 0.04
     assert meta_d(method="bayes", prior_meta_d_sd=0.01) == pytest.approx(1.2987, abs=0.002)
     with pytest.raises(InputError, match="prior_meta_d_sd: needs method=bayes"):
         meta_d(prior_meta_d_sd=1)
 
 
 def test_the_priors_leave_an_ideal_observer_on_a_wide_range_of_levels_at_one():
-    stimulus, response, confidence = observe(0, (40, 300), k=2)
+    stimulus, response, confidence = observe(0, (100, 300), k=2)
     fit = fit_metad(stimulus, response, np.digitize(confidence, [0, 65, 81, 98]), 4, method="bayes")
-    assert np.mean(fit["m_ratio"].value) == pytest.approx(1, abs=0.07)
+    assert np.median(fit["m_ratio"].value) == pytest.approx(1, abs=0.05)
+    assert coverage(fit["meta_d"], 2 * np.abs(stimulus).mean(axis=1)) > 0.88
 
 
 @pytest.mark.parametrize("method", ["ml", "bayes"])

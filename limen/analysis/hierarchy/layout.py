@@ -122,7 +122,7 @@ class _Factor(NamedTuple):
 
     @classmethod
     def of(cls, name: str, labels: NDArray[Any]) -> _Factor:
-        is_numeric = all(isinstance(label, int | float) for label in labels)
+        is_numeric = all(type(label) in (int, float) for label in labels)
         values, codes = np.unique(labels.astype(float if is_numeric else str), return_inverse=True)
         if not 2 <= len(values) <= _MOST_LEVELS:
             raise InputError(

@@ -63,13 +63,15 @@ def pool(
     prior = Prior(mean, options.prior_mean_sd, options.prior_effect_sd, options.prior_sd_scale)
     draws = sample(table, design.matrix, subject, prior)
 
+    had_estimate, notes = ~np.isnan(fit[parameter].value), fit.notes_on(parameter)
     shrunken = np.full((3, size), np.nan)
     shrunken[:, kept] = np.exp(_summarise(draws.values))
     fit.parameters[parameter] = Estimate(*shrunken)
-    left_out = fit.notes_on(parameter)
-    left_out = np.where(left_out == "", "no likelihood for the group model", left_out)
+    # A unit's own remark still holds; its reason for having no estimate of its own does not.
+    remarks = np.where(had_estimate & (notes != ""), "; " + notes, "")
+    left_out = np.where(had_estimate | (notes == ""), "no likelihood for the group model", notes)
     left_out[has_data] = "a contrast or covariate of the group model is empty"
-    fit.parameter_notes[parameter] = np.where(kept, "drawn towards the group", left_out)
+    fit.parameter_notes[parameter] = np.where(kept, "drawn towards the group" + remarks, left_out)
 
     note = np.array([f"{len(subjects)} subjects"], object)
     n_trials = fit.n_trials[kept].sum(keepdims=True)

@@ -109,7 +109,7 @@ class _Chains:
         self.prior_precision = np.where(is_mean, prior.mean_sd, prior.effect_sd) ** -2.0
         self.site_mean, self.site_precision = table.normal_approximation(prior.mean, prior.mean_sd)
         information = (matrix.T * self.site_precision) @ matrix + np.diag(self.prior_precision)
-        self.effect_steps = np.linalg.cholesky(np.linalg.inv(information)).T
+        self.effect_root = np.linalg.cholesky(np.linalg.inv(information))
         sd_step = 2 / np.sqrt(self.site_precision.sum())
         self.strides = {
             "effects": 1.5,
@@ -140,6 +140,7 @@ class _Chains:
             )
             if self.has_repeats:
                 self._shift_offsets()
+                self.subject_sd = self._draw_sd(self.subject_sd, self.offsets)
                 factor = self._rescale("subject", self.subject_sd, self.offsets[:, self.subject])
                 self.subject_sd = self.subject_sd * abs(factor)
                 self._share_the_spread()
@@ -249,9 +250,15 @@ class _Chains:
         return np.where(self._move(stride, (factor - 1)[:, None] * offsets, ratio), factor, 1)
 
     def _shift_effects(self) -> None:
-        noise = self.random.standard_normal(self.effects.shape)
-        step = self.strides["effects"] * noise @ self.effect_steps
+        """A Crank–Nicolson step about the posterior that normal likelihoods would give."""
+        pull = ((self.site_mean - self.values) * self.site_precision) @ self.matrix
+        pull += (self.prior_mean - self.effects) * self.prior_precision
+        before = -pull @ self.effect_root  # where the effects stand in it, in standard units
+        angle = self.strides["effects"] = min(self.strides["effects"], np.pi / 2)
+        after = np.cos(angle) * before + np.sin(angle) * self.random.standard_normal(before.shape)
+        step = (after - before) @ self.effect_root.T
         ratio = -(step * (self.effects - self.prior_mean + step / 2)) @ self.prior_precision
+        ratio += (np.vecdot(after, after) - np.vecdot(before, before)) / 2
         accepted = self._move("effects", step @ self.matrix.T, ratio)
         self.effects = self.effects + accepted[:, None] * step
 

@@ -48,7 +48,7 @@ def prior_for(
     unit, share = model.noise.sd, cells.weight / cells.weight.sum(axis=1, keepdims=True)
     reach = np.sqrt(unit**2 + d_prime**2 * np.vecdot(share, cells.position**2))
     meta_sd = np.sqrt(2) * np.where(cells.is_level_aware, np.maximum(unit, np.abs(d_prime)), unit)
-    criterion_sd = np.where(cells.is_level_aware, 2 * reach, unit * np.sqrt(0.5))
+    criterion_sd = np.where(cells.is_level_aware, reach, unit * np.sqrt(0.5))
     if options.prior_meta_d_sd:
         meta_sd[:] = options.prior_meta_d_sd
     centre, fixed_sd = criteria or (0.0, options.prior_criterion_sd)

@@ -6,6 +6,7 @@ confines d to an interval, so this is interval-censored regression, concave in (
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Literal
 
@@ -14,6 +15,7 @@ from numpy.typing import ArrayLike
 from pydantic import Field
 from scipy.special import ndtri, stdtrit
 
+from limen.analysis.agreement import disagreement
 from limen.analysis.censored import OPEN_END, derivatives
 from limen.analysis.estimates import (
     FEWEST_TRIALS,
@@ -58,11 +60,17 @@ def fit(groups: Groups, options: CsdOptions) -> Fit:
     function = partial(fit_csd, confidence_function=options.confidence_function)
     resolution = resolutions(groups, options.resolution)
     columns = groups.levels, groups.column("response"), groups.percent, resolution
-    fitted = groups.fit(function, *columns).withhold(groups.mixed_units())
+    fitted = groups.fit(partial(_fit_and_check, function), *columns).withhold(groups.mixed_units())
     if options.method == "group":
         regression = partial(_regression, function=options.confidence_function)
         pool_sigma(groups, fitted, regression, options, *columns)
     return add_thresholds(fitted, options.percent_correct)
+
+
+def _fit_and_check(function: Callable[..., Fit], *columns: Floats, count: Floats) -> Fit:
+    fitted = function(*columns, count=count)
+    warnings = disagreement(columns[0], columns[1], count, fitted["mu"], fitted["sigma"])
+    return fitted.remark(np.where(warnings == "", "", warnings + "; this σ should not be used"))
 
 
 def resolutions(groups: Groups, given: float | None = None) -> Floats:

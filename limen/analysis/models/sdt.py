@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 PARAMETERS = ("d_prime", "c", "criterion", "log_beta", "hit_rate", "false_alarm_rate")
 
 _NODES = 257
+_MOST_SECANTS = 40
 _TAILS = np.array([0.025, 0.975])
 
 
@@ -88,6 +89,9 @@ class SdtPosterior:
             raise InputError("hits, misses, false alarms and correct rejections must be counts")
         self.hit, self.false_alarm = _Rate(*counts[:2]), _Rate(*counts[2:])
         self._rates = {"hit_rate": self.hit, "false_alarm_rate": self.false_alarm}
+        self._hit_is_wide = self.hit.moments(1)[1] > self.false_alarm.moments(1)[1]
+        ordered = np.where(self._hit_is_wide, counts, counts[[2, 3, 0, 1]])
+        self._wide, self._narrow = _Rate(*ordered[:2]), _Rate(*ordered[2:])
 
     def moments(self, name: str) -> tuple[Floats, Floats]:
         """The mean and the standard deviation."""
@@ -108,31 +112,44 @@ class SdtPosterior:
         power, on_hit, on_false_alarm = _FROM_Z_SCORES[name]
         if on_hit == 0:
             return 1 - self.false_alarm.below(-values[:, :, None])[:, :, 0]
-        # For each z(f), the parameter is below the value when z(h) is on one side of a bound.
-        bound = (
-            values[:, :, None] - on_false_alarm * self.false_alarm.z[:, None] ** power
-        ) / on_hit
+        on_wide, on_narrow = np.where(
+            self._hit_is_wide, [[on_hit], [on_false_alarm]], [[on_false_alarm], [on_hit]]
+        )[..., None]
+        # At each z-score of the narrower posterior, the other's must be on one side of a bound.
+        bound = (values / on_wide)[:, :, None] - (on_narrow / on_wide * self._narrow.z**power)[
+            :, None
+        ]
         if power == 1:
-            inside = self.hit.below(bound)
+            inside = self._wide.below(bound)
         else:
             root = np.sqrt(np.maximum(bound, 0))
-            inside = self.hit.below(root) - self.hit.below(-root)
-        share: Floats = np.vecdot(inside, self.false_alarm.weights[:, None])
-        return share if on_hit > 0 else 1 - share
+            inside = self._wide.below(root) - self._wide.below(-root)
+        share: Floats = np.vecdot(inside, self._narrow.weights[:, None])
+        return np.where(on_wide > 0, share, 1 - share)
 
     def quantiles(self, name: str, probabilities: Floats) -> Floats:
         if rate := self._rates.get(name):
             return np.asarray(betaincinv(rate.a[:, None], rate.b[:, None], probabilities))
         mean, sd = (moment[:, None] for moment in self.moments(name))
         # Against normal scores the distribution is nearly a line, so secants converge at once.
-        target = ndtri(probabilities)
+        target, reach = (
+            ndtri(probabilities),
+            sd / np.sqrt(np.minimum(probabilities, 1 - probabilities)),
+        )
+        low, high = mean - reach, mean + reach  # by Chebyshev's inequality
         value, slope = mean + sd * target, 1 / sd
-        score = self._score(name, value)
-        for _ in range(5):
-            step = np.clip((target - score) / slope, -sd, sd)
-            value, before = value + step, score
-            score = self._score(name, value)
-            slope = np.maximum(((score - before) * step + 1e-18) / (step**2 + 1e-18 * sd), 0.1 / sd)
+        miss = self._score(name, value) - target
+        for _ in range(_MOST_SECANTS):
+            if not (going := np.abs(miss) > 1e-5).any():
+                break
+            low, high = np.where(miss < 0, value, low), np.where(miss > 0, value, high)
+            secant = value - miss / slope
+            step = going * (
+                np.where((low < secant) & (secant < high), secant, (low + high) / 2) - value
+            )
+            value, before = value + step, miss
+            miss = self._score(name, value) - target
+            slope = np.maximum((miss - before) / np.where(step == 0, 1, step), 1e-3 / sd)
         return np.asarray(value)
 
     def density(self, name: str, points: int = 400) -> tuple[Floats, Floats]:
