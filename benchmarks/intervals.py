@@ -70,15 +70,19 @@ def thresholds():
     report(
         "metad, on the staircase, 100 trials", fit_metad(stimulus, response, rating, 4), m_ratio=1
     )
-    fit = fit_metad(stimulus[:500], response[:500], rating[:500], 4, method="bayes")
+    fit = fit_metad(stimulus[:1000], response[:1000], rating[:1000], 4, method="bayes")
     report("metad, Bayesian, on the staircase", fit, m_ratio=1)
 
-    stimulus, evidence = staircases(2000, 100, lapse=0.05)
-    trials = stimulus, np.sign(evidence)
-    report("5% lapses: probit, 100 trials", fit_probit(*trials), mu=0.5, sigma=1)
-    for label, lapse in (("free", None), ("0.05", 0.05)):
-        fit = fit_probit_with_lapses(*trials, lapse=lapse)
-        report(f"5% lapses: probit with lapse={label}", fit, mu=0.5, sigma=1)
+    for rate, assumed in ((0.05, 0), (0.05, 0.05), (0.05, None), (0, None)):
+        stimulus, evidence = staircases(2000, 100, lapse=rate)
+        trials = stimulus, np.sign(evidence)
+        fit = (
+            fit_probit(*trials) if assumed == 0 else fit_probit_with_lapses(*trials, lapse=assumed)
+        )
+        label = (
+            f"{rate:.0%} lapses, lapse={assumed}: median σ {np.nanmedian(fit['sigma'].value):.2f}"
+        )
+        report(label, fit, mu=0.5, sigma=1)
 
 
 def ratings():

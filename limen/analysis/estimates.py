@@ -116,6 +116,10 @@ class Fit:
                     target[positions] = source
             for name, notes in part.parameter_notes.items():
                 whole.parameter_notes.setdefault(name, no_notes(size))[positions] = notes
+        for positions, part in parts:
+            for name in whole.parameters.keys() - part.parameters.keys():
+                notes = whole.parameter_notes.setdefault(name, no_notes(size))
+                notes[positions] = np.where(part.note == "", "does not apply", part.note)
         return whole
 
 

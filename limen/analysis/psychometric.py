@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
-from limen.analysis.estimates import TOO_FEW, Z95, Estimate, Fit, Flags, Floats
+from limen.analysis.estimates import TOO_FEW, Z95, Estimate, Fit, Flags, Floats, first_reason
 
 _MOST_DOUBT = 0.75  # Fieller's g; at 1 his interval has no ends
 
@@ -48,6 +48,13 @@ class Line(NamedTuple):
             (self.slope < -2 * error, f"the {what} run against the stimulus; check their coding"),
             (~(self.slope > error), f"{TOO_FEW}: the {what} show no rise with the stimulus"),
         ]
+
+
+def flag_weak_rise(fit: Fit) -> Fit:
+    """Say so where 1/σ is under 1.96 standard errors, as σ's interval then spans a factor of e²."""
+    is_weak = fit["sigma"].upper > np.e**2 * fit["sigma"].lower
+    remark = "guessing cannot be ruled out, so σ may be above its interval"
+    return fit.remark(first_reason((is_weak, remark)))
 
 
 def add_thresholds(fit: Fit, percents: Sequence[float]) -> Fit:

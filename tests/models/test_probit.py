@@ -73,6 +73,13 @@ def test_guessing_and_reversed_answers_give_reasons(method):
     assert fit.note[1].startswith("too few trials")
 
 
+def test_a_guesser_hardly_ever_gets_a_plain_number():
+    trials = table(6, 40_000, {"subject": np.repeat(range(400), 100)}, sigma=1e6)
+    sigmas = fit_trials(trials, ["probit"]).query("parameter == 'sigma'")
+    assert sigmas.note.str.contains("guessing cannot be ruled out").any()
+    assert (sigmas.note == "").mean() < 0.05
+
+
 def lapsing(seed, shape, rate):
     stimulus, response, _ = observe(seed, shape, mu=0.3)
     random = np.random.default_rng(seed + 1)

@@ -33,7 +33,7 @@ from limen.analysis.estimates import (
 from limen.analysis.hierarchy.sigma import pool_sigma
 from limen.analysis.newton import maximise
 from limen.analysis.options import ThresholdOptions, require_one_of
-from limen.analysis.psychometric import Line, add_thresholds, standardise
+from limen.analysis.psychometric import Line, add_thresholds, flag_weak_rise, standardise
 
 if TYPE_CHECKING:
     from limen.analysis.groups import Groups
@@ -64,6 +64,8 @@ def fit(groups: Groups, options: CsdOptions) -> Fit:
     if options.method == "group":
         regression = partial(_regression, function=options.confidence_function)
         pool_sigma(groups, fitted, regression, options, *columns)
+    else:
+        flag_weak_rise(fitted)
     return add_thresholds(fitted, options.percent_correct)
 
 

@@ -27,7 +27,7 @@ from limen.analysis.hierarchy.sigma import pool_sigma
 from limen.analysis.lapses import LARGEST_LAPSE, lapse_estimates
 from limen.analysis.noise import NORMAL
 from limen.analysis.options import ThresholdOptions, require_one_of
-from limen.analysis.psychometric import Line, add_thresholds, standardise
+from limen.analysis.psychometric import Line, add_thresholds, flag_weak_rise, standardise
 from limen.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -74,6 +74,8 @@ def fit(groups: Groups, options: ProbitOptions) -> Fit:
     fitted = groups.fit(function, *columns).withhold(groups.mixed_units())
     if options.method == "group":
         pool_sigma(groups, fitted, _regression, options, *columns)
+    else:
+        flag_weak_rise(fitted)
     return add_thresholds(fitted, options.percent_correct)
 
 
