@@ -20,6 +20,7 @@ _PRIORS = {
     "exponential": (0, 0, 0.1),
 }
 _GRID_POINTS = 241
+_SHARES = np.concatenate([[0.5], np.linspace(0, 0.05, 251), np.linspace(0.95, 1, 251)])
 _CELLS_AT_ONCE = 1_000_000
 
 
@@ -84,14 +85,8 @@ class Comparisons:
         density = np.exp(height - height.max(axis=1, keepdims=True)) * w * np.cosh(z)
         below = np.cumsum(density, axis=1) - (density + density[:, :1]) / 2
         mean = np.trapezoid(density * w) / below[:, -1]
-        starts = np.linspace(0, 0.05, 201)
-        shares = np.concatenate([starts, starts + 0.95, [0.5]])
-        quantiles = np.array(
-            [np.interp(shares * c[-1], c, x) for c, x in zip(below, w, strict=True)]
-        )
-        lower, upper = np.split(quantiles[:, :-1], 2, axis=1)
-        best = np.arange(len(w)), np.argmin(upper - lower, axis=1)
-        return WeberPosterior(np.exp(log_mode), mean, quantiles[:, -1], lower[best], upper[best])
+        median, lower, upper = np.transpose(list(map(_median_and_interval, w, height, below)))
+        return WeberPosterior(np.exp(log_mode), mean, median, lower, upper)
 
     def _peak(self, prior: Prior) -> tuple[Floats, Floats]:
         """The mode's log and its standard error, by Newton's method within a shrinking bracket.
@@ -115,3 +110,11 @@ class Comparisons:
             if is_settled:
                 break
         return -np.log(u), 1 / (u * np.sqrt(bend))
+
+
+def _median_and_interval(w: Floats, height: Floats, below: Floats) -> Floats:
+    """Of all 95% intervals, the highest-density one has the greatest least density."""
+    quantiles = np.interp(_SHARES * below[-1], below, w)
+    ends = quantiles[1:].reshape(2, -1)
+    best = np.interp(ends, w, height).min(axis=0).argmax()
+    return np.array([quantiles[0], *ends[:, best]])

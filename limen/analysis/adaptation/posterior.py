@@ -24,6 +24,11 @@ class Trials(NamedTuple):
     time_s: Floats  # since the block began
     count: Floats  # type: ignore[assignment]
 
+    def merged(self) -> "Trials":
+        """Alike trials as one with their count, since designs repeat stimuli and times."""
+        distinct, which = np.unique(self[:3], axis=1, return_inverse=True)
+        return Trials._make([*distinct, np.bincount(which.ravel(), self.count)])
+
 
 class Summary(NamedTuple):
     """The posterior mean and SD, and the central 95%."""
@@ -82,6 +87,7 @@ def following_data(
     if slope == "auto":
         known = following_data(trials, PAPER_SLOPE, lapse)
         return following_data(trials, "free", lapse) if _rejects_slope(trials, known) else known
+    trials = trials.merged()
     centre = (trials.stimulus.max() + trials.stimulus.min()) / 2
     span, length_s = np.ptp(trials.stimulus), trials.time_s.max()
     reach = span if slope == "free" else max(span, 4 / slope)
@@ -124,6 +130,8 @@ def log_likelihood(trials: Trials, points: Floats) -> Floats:
 
 
 def _rejects_slope(trials: Trials, posterior: Posterior) -> bool:
+    if PAPER_SLOPE * np.ptp(trials.stimulus) < 2:
+        return True  # it would hardly rise over all the stimuli: they are in some other unit
     factors = 2.0 ** np.arange(-14, 10.1, 0.25)
     likeliest = posterior.points[:, np.argsort(posterior.weights)[-256:]]
     best = likeliest[:, log_likelihood(trials, likeliest).argmax()]

@@ -189,7 +189,7 @@ def _remarks(trials: Trials, posterior: Posterior, options: AdaptationOptions) -
         "c presses on its upper edge: α settles before the second time point": (
             has_changed and weights @ (c * times_s[1] > 3) > _PRESSES
         ),
-        "the answers reject the paper's slope of 2, so the slope was fitted": (
+        "the paper's slope of 2 does not suit these trials, so the slope was fitted": (
             options.slope == "auto" and posterior.is_free("slope")
         ),
     }
