@@ -56,7 +56,7 @@ def test_the_points_that_follow_the_data_agree_with_brute_force():
     span, centre = np.ptp(x), (x.max() + x.min()) / 2
     prior = np.exp(-(((end - centre) / span) ** 2 + (2 * change / span) ** 2 + z**2) / 2)
     weights = np.where(answer > 0, p, 1 - p).prod(axis=1) * prior[:, 0]
-    fit = fit_adaptation(x, answer, t)
+    fit = fit_adaptation(x, answer, t, options=AdaptationOptions(slope=2))
     for name, values in {"a": end - change + b, "b": b, "c": c}.items():
         mean = np.average(values[:, 0], weights=weights)
         assert abs(fit[name].value[0] - mean) < 0.05 * fit[f"{name}_se"].value[0]
@@ -79,10 +79,9 @@ def test_other_orientations_time_scales_and_decay(truth, times_s):
 
 
 @pytest.mark.parametrize("unit", [0.01, 0.2, 60])
-def test_a_slope_that_the_answers_reject_is_fitted(unit):
+def test_the_fit_works_in_any_unit(unit):
     x, answer, t = around_the_curve((48, 2, 0.04), np.tile(TIMES_S, 20), np.random.default_rng(4))
     fit = fit_adaptation(x * unit, answer, t)
-    assert "slope was fitted" in fit.note[0]
     assert fit["slope"].value[0] == pytest.approx(2 / unit, rel=0.3)  # three standard errors
     assert abs(fit["b"].value[0] - 2 * unit) < 3 * fit["b_se"].value[0] < 2 * unit
 
@@ -92,7 +91,7 @@ def test_slope_and_lapse_can_be_free():
     t = np.tile(TIMES_S, 100)
     x = rng.uniform(40, 55, len(t))
     answer = np.where(rng.random(len(t)) < chance(x, 48, 2, 0.04, t, 1.2, 0.12), 1, -1)
-    fit = fit_adaptation(x, answer, t, options=AdaptationOptions(slope="free", lapse="free"))
+    fit = fit_adaptation(x, answer, t, options=AdaptationOptions(lapse="free"))
     assert holds(fit, "slope", 1.2) and holds(fit, "lapse", 0.12)
     assert not holds(fit, "slope", 2) and not holds(fit, "lapse", 0.05)
 

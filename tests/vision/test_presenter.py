@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 
+from limen.analysis.adaptation.posterior import Trials, following_data
 from limen.core import events
 from limen.core.devices import Prompt, Screen, Setup
 from limen.core.trial import Miss, Scale
@@ -155,8 +156,15 @@ def test_a_resumed_session_keeps_its_trials_and_starts_a_block_after_the_washout
 
 
 def test_a_run_stops_once_the_band_is_narrow_enough(tmp_path):
-    bench = tilt(tmp_path, trials=40, repeats=5, stop__band_width=1.1, stop__min_trials=40)
-    assert 40 < len(bench.run().table()) < 120
+    bench = tilt(tmp_path, trials=40, repeats=5, stop__band_width=1, stop__min_trials=40)
+    table = bench.run().table()
+    assert 40 < len(table) < 200
+    widths = []
+    for answered in (table[:-1], table):
+        columns = answered[["stimulus", "response", "time_s"]].assign(count=1).to_numpy(float)
+        band = following_data(Trials(*columns.T)).band(np.linspace(1, 118, 20))
+        widths.append(np.mean(band.upper - band.lower))
+    assert widths[0] > 1 >= widths[1]
 
 
 SLIDER, RATINGS = Scale("percent", resolution=1), Scale("ratings", ratings=4)

@@ -6,14 +6,13 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from limen.analysis.adaptation.curve import PAPER_LAPSE, PAPER_SLOPE, alpha, probability
+from limen.analysis.adaptation.curve import PAPER_LAPSE, alpha, probability
 from limen.analysis.adaptation.sampling import normalised, sample
 from limen.analysis.estimates import Floats
 from limen.analysis.grid import Grid
 
 NAMES = ("a", "b", "c", "slope", "lapse")
 _CELLS_AT_ONCE = 65_536  # so that the work stays in the processor's cache
-_SLOPE_MISFIT = 3.3  # in log-likelihood; a true slope fails this about once in 100 runs
 
 
 class Trials(NamedTuple):
@@ -77,16 +76,10 @@ def on_grid(trials: Trials, grid: Grid) -> Posterior:
 
 def following_data(
     trials: Trials,
-    slope: float | Literal["auto", "free"] = "auto",
+    slope: float | Literal["free"] = "free",
     lapse: float | Literal["free"] = PAPER_LAPSE,
 ) -> Posterior:
-    """With broad priors, scaled to the run's range of stimuli and of times.
-
-    The slope `auto` is the paper's unless the answers reject that, and is then free.
-    """
-    if slope == "auto":
-        known = following_data(trials, PAPER_SLOPE, lapse)
-        return following_data(trials, "free", lapse) if _rejects_slope(trials, known) else known
+    """With broad priors, scaled to the run's range of stimuli and of times."""
     trials = trials.merged()
     centre = (trials.stimulus.max() + trials.stimulus.min()) / 2
     span, length_s = np.ptp(trials.stimulus), trials.time_s.max()
@@ -127,15 +120,3 @@ def log_likelihood(trials: Trials, points: Floats) -> Floats:
         logit *= response[rows] * slope
         total += count[rows, 0] @ np.log(probability(logit, lapse), out=logit)
     return total
-
-
-def _rejects_slope(trials: Trials, posterior: Posterior) -> bool:
-    if PAPER_SLOPE * np.ptp(trials.stimulus) < 2:
-        return True  # it would hardly rise over all the stimuli: they are in some other unit
-    factors = 2.0 ** np.arange(-14, 10.1, 0.25)
-    likeliest = posterior.points[:, np.argsort(posterior.weights)[-256:]]
-    best = likeliest[:, log_likelihood(trials, likeliest).argmax()]
-    points = np.repeat(best[:, None], len(factors), axis=1)
-    points[3] *= factors
-    heights = log_likelihood(trials, points)
-    return bool(heights.max() - heights[factors == 1][0] > _SLOPE_MISFIT)

@@ -34,7 +34,8 @@ _PRESSES = 0.25  # the share of the posterior at an edge that is worth a note
 
 
 class AdaptationOptions(Settings):
-    slope: PositiveFloat | Literal["auto", "free"] = "auto"
+    # Free, since a band that assumes too steep a slope is far too narrow, and cannot tell.
+    slope: PositiveFloat | Literal["free"] = "free"
     lapse: Annotated[float, Field(ge=0, lt=0.5)] | Literal["free"] = PAPER_LAPSE
     grid: AdaptationGrid | None = None  # or "paper"; by default the points follow the data
     times: Several[NonNegativeFloat] = ()  # α is also given at these
@@ -188,9 +189,6 @@ def _remarks(trials: Trials, posterior: Posterior, options: AdaptationOptions) -
         ),
         "c presses on its upper edge: α settles before the second time point": (
             has_changed and weights @ (c * times_s[1] > 3) > _PRESSES
-        ),
-        "the paper's slope of 2 does not suit these trials, so the slope was fitted": (
-            options.slope == "auto" and posterior.is_free("slope")
         ),
     }
     return [text for text, applies in checks.items() if applies]

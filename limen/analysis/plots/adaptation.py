@@ -103,9 +103,5 @@ def methods(run: Run) -> str:
     )
     if options.grid:
         return f"{text} on a grid of {len(options.grid.build()):,} points."
-    slope = {"auto": "2 unless the answers rejected that", "free": "fitted"}
-    lapse = "fitted" if options.lapse == "free" else options.lapse
-    return (
-        f"{text} under broad priors. The slope was {slope.get(options.slope, options.slope)}, "
-        f"and the lapse rate was {lapse}."
-    )
+    slope, lapse = ("fitted" if each == "free" else each for each in (options.slope, options.lapse))
+    return f"{text} under broad priors. The slope was {slope}, and the lapse rate was {lapse}."

@@ -37,6 +37,9 @@ wording:
     Black and white dots will flash, too briefly to count. Say which colour had more dots,
     whatever their sizes.
 
+fits:
+  models: [weber]
+
 observer:
   kind: weber
   w: 0.2
