@@ -8,7 +8,8 @@ from limen.analysis.estimates import Z95, Estimate, Floats, Texts, first_reason
 _LAPSE = 0.02  # so that one slip at an easy level cannot decide the matter
 _CRITICAL_Z = 2.5
 _LEAST_GAP = 0.1  # in log σ; with thousands of trials, a smaller one is detectable but harmless
-_DISAGREE = "confidence and choices disagree: the choices are {} accurate than confidence implies"
+DISAGREE = "confidence and choices disagree"
+_HOW = DISAGREE + ": the choices are {} accurate than confidence implies"
 
 
 def disagreement(
@@ -32,5 +33,5 @@ def disagreement(
         error = np.sqrt(np.maximum(1 / information - csd_variance, 0.3 / information))
         needed = np.maximum(_CRITICAL_Z * error, _LEAST_GAP)
         return first_reason(
-            (gap > needed, _DISAGREE.format("more")), (gap < -needed, _DISAGREE.format("less"))
+            (gap > needed, _HOW.format("more")), (gap < -needed, _HOW.format("less"))
         )

@@ -71,7 +71,8 @@ def learn_from(fitted: Refit, subject: str | None = None) -> Learnt:
     for run, task in enumerate(zip(*labels, strict=True)):
         tasks[task].append(run)
     subjects = groups.table["subject"].nunique() if "subject" in table else 0
-    shared, sigmas, runs = learn_priors(batches, tasks, subjects == 1)
+    whose = shared_labels(groups, "subject") if subjects else np.arange(len(groups))
+    shared, sigmas, runs = learn_priors(batches, tasks, pd.factorize(whose)[0])
     if not runs:
         raise InputError(
             "No run can be fitted, so there is nothing to learn. 'limen fit' says why."

@@ -9,6 +9,7 @@ from limen.analysis.estimates import Floats
 from limen.analysis.models.csd import bin_edges
 
 _LEVEL_STEP = 0.01  # levels within this fraction of each other are pooled, at their mean
+_EVEN_REPORTS = 20  # a subject's habits are estimated as if this many more were spread evenly
 _CACHED_NUMBERS = 40_000
 
 
@@ -26,7 +27,7 @@ class Reports(NamedTuple):
     q: Floats
     lower: Floats  # the normal quantiles of the report's bin
     upper: Floats
-    share: Floats  # of the scale
+    share: Floats  # how often the subject gives this report, whatever the stimulus
 
     @classmethod
     def of(cls, count: Floats, x: Floats, q: Floats, percent: Floats, step: Floats) -> Self:
@@ -36,7 +37,11 @@ class Reports(NamedTuple):
         kind = np.rint(percent * 10) * 512 + np.rint(step * 10)
         count, x, q, percent, step = pool(count * (percent >= 50), x, q, kind, percent, step)
         percent, step = np.where(count > 0, percent, 100), np.where(count > 0, step, 1)
-        return cls(count, x, q, *bin_edges(percent, step), step / (50 + step))
+        which = 51 * np.arange(len(count))[:, None] + np.rint(percent - 50).astype(np.intp)
+        alike = np.maximum(np.bincount(which.ravel(), count.ravel())[which] - 1, 0)
+        others = np.maximum(count.sum(axis=1, keepdims=True) - 1, 0)
+        share = (alike + _EVEN_REPORTS * step / (50 + step)) / (others + _EVEN_REPORTS)
+        return cls(count, x, q, *bin_edges(percent, step), share)
 
 
 def pool(count: Floats, x: Floats, q: Floats, kind: Floats | int, *others: Floats) -> list[Floats]:

@@ -5,7 +5,6 @@ learnt is the prediction for a new run, so it stays wide for as long as the runs
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -72,14 +71,16 @@ def _on_axis(values: Floats, weights: Floats) -> Floats:
 
 
 def predict(
-    name: str, evidence: Evidence, same_subject: bool, among: Iterable[int] | None = None
+    name: str, evidence: Evidence, subjects: Integers, among: list[int] | None = None
 ) -> dict[str, float] | None:
     """The median and spread for a new run, from all the runs or those `among`; None if none."""
-    likelihoods = evidence.likelihoods
-    if among is not None:
-        likelihoods = likelihoods[np.isin(evidence.runs, list(among))]
-    if not len(likelihoods):
+    kept = np.isin(evidence.runs, evidence.runs if among is None else among)
+    if not kept.any():
         return None
+    likelihoods, whose = evidence.likelihoods[kept], subjects[evidence.runs[kept]]
+    same_subject = bool((subjects == subjects[0]).all())
+    # In a group, a subject counts once, however often they came.
+    votes = np.ones(len(whose)) if same_subject else 1 / np.bincount(whose)[whose]
     centres = _AXIS[_REACH - _CENTRE_REACH : _REACH + _CENTRE_REACH + 1]
     gaps = _STEP * np.arange(-_REACH - _CENTRE_REACH, _REACH + _CENTRE_REACH + 1, dtype=float)
     default = getattr(DEFAULTS, name)
@@ -89,7 +90,7 @@ def predict(
     for row, spread in zip(logs, spreads, strict=True):
         about_zero = Prior(np.zeros(1), np.array([spread]), TAIL_SPREADS[name]).density(gaps[None])
         populations = sliding_window_view(about_zero[0], len(_AXIS))[::-1].copy()
-        row[:] = np.log(np.dot(likelihoods, populations.T)).sum(axis=0)
+        row[:] = votes @ np.log(np.dot(likelihoods, populations.T))
         # A half-normal prior on the spread, whose steps are even in the logarithm.
         row += np.log(spread) - 0.5 * (spread / (usual * _SAME_SUBJECT**same_subject)) ** 2
     if default:
@@ -103,22 +104,23 @@ def predict(
 
 
 def learn_priors(
-    batches: Batches, tasks: dict[Any, list[int]], same_subject: bool = False
+    batches: Batches, tasks: dict[Any, list[int]], subjects: Integers
 ) -> tuple[Priors, dict[Any, Priors], int]:
     """The priors that have no unit, σ's for each task's runs, and how many runs were used.
 
-    M is learnt first, since what a run's confidence says of σ depends on it.
+    `subjects` numbers each run's subject. M is learnt first, since what a run's confidence says
+    of σ depends on it.
     """
     first = gather_evidence(batches, Priors())
     if not first:
         return Priors(), {}, 0
-    m_ratio = {"m_ratio": predict("m_ratio", first["m_ratio"], same_subject)}
+    m_ratio = {"m_ratio": predict("m_ratio", first["m_ratio"], subjects)}
     evidence = gather_evidence(batches, Priors.model_validate(m_ratio))
     others = {"bias", *OF_CONFIDENCE} - set(m_ratio)
-    shared = m_ratio | {name: predict(name, evidence[name], same_subject) for name in others}
+    shared = m_ratio | {name: predict(name, evidence[name], subjects) for name in others}
     sigmas = {
         task: Priors.model_validate({"sigma": belief})
         for task, runs in tasks.items()
-        if (belief := predict("sigma", evidence["sigma"], same_subject, runs))
+        if (belief := predict("sigma", evidence["sigma"], subjects, runs))
     }
     return Priors.model_validate(shared), sigmas, len(evidence["sigma"].runs)

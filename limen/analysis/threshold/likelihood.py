@@ -13,8 +13,8 @@ from scipy.special import ndtr
 from limen.analysis.estimates import Floats
 from limen.analysis.threshold.priors import DEFAULTS, Priors
 
-STRAY_REPORTS = 0.005  # the share of reports that have nothing to do with the stimulus
-USUAL_LAPSE = 0.01  # a lapse's report is stray too, so an error at an easy level says little
+STRAY_REPORTS = 0.01  # the share of reports that have nothing to do with the stimulus
+USUAL_LAPSE = 0.005  # a lapse's report is stray too, so an error at an easy level says little
 TAIL_SHARE = 0.15  # of each prior lies in a second, wide normal, for the subject who is unlike it
 TAIL_SPREADS = {"sigma": 2.2, "bias": 1.0, "m_ratio": 1.2, "k": 1.5, "dead_zone": 2.0}
 
@@ -59,7 +59,7 @@ def report_probability(
 ) -> Floats:
     """P(report | choice). `evidence` is the confidence variable's mean on the chosen side.
 
-    `report` is the normal quantiles of its bin's two edges, then the bin's share of the scale.
+    `report` is the normal quantiles of its bin's two edges, then its share of stray reports.
     """
     lower, upper, share = report
     k, dead_zone = np.exp(log_k), np.exp(log_dead_zone)

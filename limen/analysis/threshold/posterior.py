@@ -19,7 +19,7 @@ from limen.analysis.threshold.likelihood import Prior, report_probability, with_
 
 MOST_LAPSES = 0.4
 _LAPSE_CENTRE, _LAPSE_SPREAD = -3.7, 1.3  # of logit(lapse / MOST_LAPSES): a median of 1%
-_BIAS_GAP = 0.2  # the scale of the Student's t by which confidence's bias departs from choice's
+_BIAS_GAP = 0.3  # the scale of the Student's t by which confidence's bias departs from choice's
 
 # In standard errors from the peak. σ's steps grow outwards, to reach far into its tails.
 _SIGMA_STEPS = np.linspace(-2.7, 2.7, 30)

@@ -117,22 +117,27 @@ def summarise(solved: Solved) -> Fit:
 def _judge_range(fit: Fit, trials: Trials) -> Fit:
     """Where the stimuli do not bound σ, only its prior does; say so, or give the one limit."""
     sigma, sizes = fit["sigma"], np.abs(trials.stimulus)
-    largest = sizes.max(axis=1, where=trials.weight > 0, initial=0)
-    unbounded = (sigma.upper > 2 * largest) & (sigma.upper > 1.5 * sigma.lower)
-    beyond = unbounded & (sigma.value > 2 * largest) & (sigma.upper > 3 * sigma.lower)
+    shown = trials.weight * sizes > 0
+    largest = sizes.max(axis=1, where=shown, initial=0)
+    smallest = sizes.min(axis=1, where=shown, initial=np.inf)
+    is_loose = sigma.upper > 3 * sigma.lower
+    may_be_above = (sigma.upper > 2 * largest) & (sigma.upper > 1.5 * sigma.lower)
+    is_above = is_loose & (sigma.lower > largest)
+    no_errors = np.vecdot(trials.weight, trials.stimulus * trials.response < 0) == 0
+    is_below = is_loose & no_errors & (sigma.upper < smallest)
     remarks = first_reason(
-        (
-            np.vecdot(trials.weight, trials.stimulus * trials.response < 0) == 0,
-            "no answer was wrong, so σ leans on its prior; add smaller stimuli",
-        )
+        (is_below, "σ is below the floor: no answer was wrong; add smaller stimuli"),
+        (no_errors, "no answer was wrong, which leaves σ less sure; add smaller stimuli"),
     )
-    for i in np.flatnonzero(unbounded):
+    for i in np.flatnonzero(may_be_above):
         remarks[i] = (
-            f"σ {'is' if beyond[i] else 'may be'} beyond the ceiling: "
+            f"σ {'is' if is_above[i] else 'may be'} beyond the ceiling: "
             f"the largest stimulus, {largest[i]:.3g}, is too small to bound it"
         )
-    fit.remark(np.where(beyond, "", remarks)).withhold(np.where(beyond, remarks, ""))
-    fit["sigma"].lower[beyond] = sigma.lower[beyond]
+    outside = is_above | is_below
+    fit.remark(np.where(outside, "", remarks)).withhold(np.where(outside, remarks, ""))
+    fit["sigma"].lower[is_above] = sigma.lower[is_above]
+    fit["sigma"].upper[is_below] = sigma.upper[is_below]
     return fit
 
 

@@ -33,7 +33,7 @@ _LOG_AMPLITUDES = np.linspace(-0.9, 1.2, 8)  # its candidates, about that centre
 _REPORT_EDGES = np.array([50, 57.5, 72.5, 87.5, 97.5, 100])
 _LAPSE = 0.02
 _TRIALS_RESOLVED = 60  # after more, the posterior would be narrower than the grid's step
-_WORTH_A_FIT = 1.25  # the grid's interval may be this much wider than the model's
+_WORTH_A_FIT = 1.05  # no fit is made while the grid's interval is this much too wide
 
 
 class ConfidenceEntropySettings(PoolSettings):
