@@ -5,7 +5,7 @@ from scipy.special import ndtr
 
 from limen.analysis.estimates import Z95, Estimate, Floats, Texts, first_reason
 
-_LAPSE = 0.02  # so that one slip at an easy level cannot decide the matter
+_LAPSE = 0.05  # so that one slip at an easy level cannot decide the matter
 _CRITICAL_Z = 2.5
 _LEAST_GAP = 0.1  # in log σ; with thousands of trials, a smaller one is detectable but harmless
 DISAGREE = "confidence and choices disagree"

@@ -10,13 +10,10 @@ from contextlib import contextmanager
 from enum import StrEnum
 from typing import TYPE_CHECKING
 
-from limen.hardware.terminal import printable, say
+from limen.hardware.terminal import printable
 
 if TYPE_CHECKING:
     import pandas as pd
-
-
-tell = say
 
 
 class Format(StrEnum):

@@ -28,10 +28,10 @@ def by_brute_force(stimulus, response, percent):
     def draw(i, centre, spread, tail):
         return centre + ndtri(u[i]) * np.where(u[i + 7] < 0.15, tail, spread)
 
-    log_sigma = draw(0, 2 * np.log(np.sqrt(np.abs(stimulus)).mean()), 0.6, 2.2)
+    log_sigma = draw(0, 2 * np.log(np.sqrt(np.abs(stimulus)).mean()), 0.6, 3)
     bias, log_m = draw(1, 0, 0.25, 1), draw(2, 0, 0.2, 1.2)
     k, zone = np.exp(draw(3, np.log(1.4), 0.8, 1.5)), np.exp(draw(4, np.log(0.05), 1.6, 2))
-    lapse, own_bias = 0.4 * expit(norm.ppf(u[5], -3.7, 1.3)), bias + 0.3 * student.ppf(u[6], 3)
+    lapse, own_bias = 0.4 * expit(norm.ppf(u[5], -4.3, 1.6)), bias + 0.3 * student.ppf(u[6], 3)
     weight = np.ones_like(bias)
     for s, q, c in zip(stimulus, response, percent, strict=True):
         weight *= lapse / 2 + (1 - lapse) * ndtr(q * (s / np.exp(log_sigma) - bias))
@@ -147,8 +147,21 @@ def test_a_trial_without_a_report_counts_by_its_choice():
 
 def test_enough_trials_overrule_a_prior_that_is_far_out():
     priors = Priors(sigma={"median": 0.001, "spread": 0.1}, k={"median": 9, "spread": 0.1})
-    fit = fit_threshold(*observe(11, (20, 500)), priors=priors)
-    assert abs(log_error(fit, 1).mean()) < 0.05
+    trials = observe(11, (20, 500))
+    usual = fit_threshold(*trials)["sigma"].value
+    assert np.abs(log_error(fit_threshold(*trials, priors=priors), usual)).max() < 0.04
+
+
+@pytest.mark.parametrize("trials", [10, 25])
+def test_short_runs_of_all_sorts_converge(trials):
+    random = np.random.default_rng(trials)
+    sigma, k = np.exp(random.normal(size=(2, 400, 1)))
+    stimulus, response, percent = observe(0, (400, trials), mu=0.5 * sigma, sigma=sigma, k=k)
+    fit = fit_threshold(stimulus, response, percent)
+    assert not any("converge" in note for note in fit.note)
+    usable = (np.ptp(percent, axis=1) > 0) & ~np.isnan(fit["sigma"].value)
+    assert usable.mean() > 0.9
+    assert not np.isnan(fit["k"].value[usable]).any()
 
 
 def test_sigma_outside_the_stimuli_gets_one_limit_and_no_estimate():

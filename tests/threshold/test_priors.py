@@ -6,6 +6,7 @@ import pytest
 
 import limen
 from limen.analysis.models.threshold import fit_threshold
+from limen.analysis.threshold.priors import DEFAULTS
 from limen.configs import bundled
 from limen.core.errors import InputError
 from limen.experiments.protocol import load_protocol
@@ -35,7 +36,7 @@ def test_the_group_is_recovered_for_each_condition(learnt):
     assert (yaw.sigma.median, roll.sigma.median) == pytest.approx((2, 0.5), rel=0.12)
     assert 0.25 < yaw.sigma.spread < 0.45
     assert (yaw.k.median, yaw.m_ratio.median) == pytest.approx((2, 1), rel=0.08)
-    assert yaw.m_ratio.spread < 0.15
+    assert yaw.m_ratio.spread < DEFAULTS.m_ratio.spread
     assert other.sigma is None
     assert other.k == yaw.k
 

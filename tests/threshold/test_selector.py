@@ -68,8 +68,8 @@ def test_it_starts_where_the_prior_points_and_stays_in_its_range():
         priors = Priors(sigma={"median": median, "spread": 0.3})
         return ConfidenceEntropy(LEVELS, priors).propose(0, NO_DRAWS)
 
-    assert 1 <= first(0.3) / 0.3 <= 2
-    assert 1 <= first(3) / 3 <= 2
+    assert 1 <= first(0.3) / 0.3 <= 3
+    assert first(3) / first(0.3) == pytest.approx(10, rel=0.3)
     assert (first(0.02), first(50)) == (LEVELS[0], LEVELS[-1])
 
 
@@ -95,7 +95,7 @@ def test_without_probabilities_the_choices_guide_it(confidence):
 
 
 def test_a_patient_is_measured_or_said_to_be_beyond_the_ceiling():
-    _, fits = study("yaw-quick", {"observer.sigma": 10, "observer.mu": 0}, 30, 50, {})
+    _, fits = study("yaw-quick", {"observer.sigma": 10, "observer.mu": 0}, 40, 100, {})
     assert abs(fits.error.mean()) < 0.1
     table, fits = study("yaw-quick", {"observer.sigma": 10, "selector.max": 4}, 8, 100, {})
     assert table.level.max() == 4

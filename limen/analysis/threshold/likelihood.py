@@ -16,7 +16,7 @@ from limen.analysis.threshold.priors import DEFAULTS, Priors
 STRAY_REPORTS = 0.01  # the share of reports that have nothing to do with the stimulus
 USUAL_LAPSE = 0.005  # a lapse's report is stray too, so an error at an easy level says little
 TAIL_SHARE = 0.15  # of each prior lies in a second, wide normal, for the subject who is unlike it
-TAIL_SPREADS = {"sigma": 2.2, "bias": 1.0, "m_ratio": 1.2, "k": 1.5, "dead_zone": 2.0}
+TAIL_SPREADS = {"sigma": 3.0, "bias": 1.0, "m_ratio": 1.2, "k": 1.5, "dead_zone": 2.0}
 
 
 class Prior(NamedTuple):

@@ -18,7 +18,7 @@ from limen.analysis.threshold.cells import Choices, Reports, sum_over_cells
 from limen.analysis.threshold.likelihood import Prior, report_probability, with_lapses
 
 MOST_LAPSES = 0.4
-_LAPSE_CENTRE, _LAPSE_SPREAD = -3.7, 1.3  # of logit(lapse / MOST_LAPSES): a median of 1%
+_LAPSE_CENTRE, _LAPSE_SPREAD = -4.3, 1.6  # of logit(lapse / MOST_LAPSES): a median of 0.5%
 _BIAS_GAP = 0.3  # the scale of the Student's t by which confidence's bias departs from choice's
 
 # In standard errors from the peak. σ's steps grow outwards, to reach far into its tails.
@@ -27,7 +27,7 @@ _BIAS_STEPS = np.linspace(-3.6, 3.6, 9)
 _LAPSE_STEPS = np.linspace(-2.25, 2.25, 4)
 _REPORT_POINTS = 128
 _NUDGE = 1e-3
-_ROUGHLY = 1e-5  # scales the objective, so that Newton's method stops 0.1 standard errors short
+_ROUGHLY = 0.01  # scales the objective, so that Newton's method stops a step or two sooner
 
 
 class Marginal(NamedTuple):
@@ -199,7 +199,11 @@ def _peak(
     cells: tuple[Floats, ...],
 ) -> tuple[Floats, Floats]:
     """Where to lay the points: the peak and covariance under a loose normal prior."""
-    best = maximise(partial(_by_differences, logs), start, (centre, width, *cells))
+    objective, data = partial(_by_differences, logs), (centre, width, *cells)
+    best = maximise(objective, start, data)
+    if (failed := best.failed).any():
+        again = maximise(objective, centre[failed], [array[failed] for array in data])
+        best.point[failed], best.covariance[failed] = again.point, again.covariance
     return best.point, best.covariance * _ROUGHLY
 
 

@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from limen.cli.fit_options import By, Columns, Paths, Settings, fit_paths
-from limen.cli.output import tell
+from limen.hardware.terminal import say
 
 
 def command(
@@ -27,7 +27,7 @@ def command(
         print(learnt.text(), end="")
         return
     learnt.save(out)
-    tell(
+    say(
         f"Learnt from {learnt.source}. Use them with 'limen run --set priors={out}' "
         f"or 'limen fit --set threshold.priors={out}'."
     )
