@@ -109,7 +109,8 @@ class Keyboard(Responder):
         elif self._answers and not self._is_terminal and not self._controls.is_awaited:
             return False
         else:
-            say(f"Ignored {line!r}: no answer is due. Commands: {', '.join(COMMANDS)}.")
+            why = "no answer is due" if self._answers else "it is not a command"
+            say(f"Ignored {line!r}: {why}. Commands: {', '.join(COMMANDS)}.")
         return True
 
     def _take_answer(self, line: str, prompt: Prompt) -> None:

@@ -29,6 +29,7 @@ class Feed:
         self.voidable: Trial | None = None
         self._protocol = protocol = spec.protocol
         self._fits: dict[object, list[dict[str, object]]] = {}
+        self._blocks = sum(block.repeats for block in protocol.block_list())
         self._time_s = self._presented_s = 0.0
         length_s = median(each.stimulus.length_s for each in protocol.conditions.values())
         self._paces_s = deque([protocol.timing.gap_s + length_s + _ANSWER_TIME_S], maxlen=21)
@@ -86,11 +87,14 @@ class Feed:
         self.entries.append(Entry(encode("log", t_s=self._time_s, text=text, kind=kind)))
 
     def time_left_s(self, status: Status) -> float:
-        """At the recent pace, whose median leaves out pauses, plus the breaks to come."""
-        left, breaks = status.trials_at_most - status.trials_done, self._protocol.breaks
-        pace_s = self._protocol.timing.period_s or median(tuple(self._paces_s))
-        rests = max(left - 1, 0) // breaks.every_trials if breaks.every_trials else 0
-        return left * pace_s + rests * breaks.duration_s
+        """At the recent pace, whose median leaves out pauses, plus the rests to come."""
+        timing, breaks = self._protocol.timing, self._protocol.breaks
+        trials = status.trials_at_most - status.trials_done
+        blocks = max(self._blocks - (self.trial.block if self.trial else 1), 0)
+        rests = max(trials - 1, 0) // breaks.every_trials if breaks.every_trials else 0
+        resting_s = max(rests, blocks * breaks.between_blocks) * breaks.duration_s
+        pace_s = timing.period_s or median(tuple(self._paces_s))
+        return trials * pace_s + resting_s + blocks * timing.washout_s
 
 
 def _describe(event: events.Event) -> str | None:

@@ -41,7 +41,7 @@ class NullSink(ExitStack):
             *("parec", "-d", "cue.monitor", "--format=float32le", f"--rate={RATE_HZ}", "--raw"),
             *("--channels=2", "--latency-msec=5", self._heard),
         )
-        eventually(lambda: self._heard.exists() and len(self.heard()))
+        eventually(lambda: self._heard.exists() and self.frames_heard())
 
     def _start(self, *command):
         environment = os.environ | self.environment | self._own
@@ -57,6 +57,9 @@ class NullSink(ExitStack):
     def heard(self):
         """The left channel so far."""
         return np.fromfile(self._heard, np.float32)[::2]
+
+    def frames_heard(self):
+        return self._heard.stat().st_size // 8
 
     def bursts(self):
         """The first frame of each stretch of sound, and the one after its last."""

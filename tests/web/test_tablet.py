@@ -270,3 +270,11 @@ def test_the_page_is_told_nothing_that_differs_with_the_direction(begun):
     blanked = {json.dumps(view | {"number": 0, "attempt": 0}) for view in views}
     assert len(blanked) == 2
     assert {each["type"] for each in wire.received} == {"view", "ack", "ping"}
+
+
+def test_a_locked_tablet_holds_a_real_session(live, open_page):
+    session = live(dry_run=False)
+    page = open_page(session.urls["tablet"])
+    expect(button(page, "Start")).to_be_visible()
+    page.evaluate("Object.defineProperty(document, 'visibilityState', {value: 'hidden'})")
+    eventually(lambda: "not showing" in session.status.message)

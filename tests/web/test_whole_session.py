@@ -2,6 +2,7 @@
 
 import signal
 import socket
+import subprocess
 from urllib.parse import urlsplit
 
 import pandas as pd
@@ -63,3 +64,14 @@ def test_a_port_in_use_is_refused_and_leaves_no_session(tmp_path, limen_cli):
         done = limen_cli(*rig_on(taken.getsockname()[1], tmp_path), status=2)
     assert "responder.port" in done.stderr
     assert not (tmp_path / "data").exists()
+
+
+def test_a_typed_session_has_a_console_too(tmp_path, open_page):
+    arguments = "run", "yaw-threshold", "--dry-run", "--responder=keyboard", *SETTINGS
+    with RunningCommand(*arguments, cwd=tmp_path, stdin=subprocess.PIPE) as run:
+        console = open_page(run.url("Console"), touch=False)
+        print("l 75", file=run.stdin, flush=True)
+        expect(console.get_by_text("1 of 6 trials")).to_be_visible()
+        assert not any(line.startswith("Tablet") for line in run.lines)
+        run.kill()
+        expect(console.get_by_role("alert")).to_contain_text("cannot stop anything")

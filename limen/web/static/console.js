@@ -46,6 +46,10 @@ function showSession(next) {
   if (session.pairing) {
     byId("code").src = session.pairing.code;
     byId("tablet-link").href = session.pairing.url;
+    const isLocal = new URL(session.pairing.url).hostname.startsWith("127.");
+    byId("pairing-text").textContent = isLocal
+      ? "For a real tablet, set responder.host in the rig file."
+      : "Scan this with the tablet.";
   }
   byId("blind").textContent = session.is_blind ? "Show results" : "Hide results";
   byId("blinded").hidden = !session.is_blind;

@@ -9,6 +9,7 @@ const MOST_BINS = 6; // on each side
 const withUnit = (label, { unit }) => (unit ? `${label} (${unit})` : label);
 const counted = ({ trials }) => trials.filter((t) => t.status === "answered" && t.phase === "test");
 const mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;
+const radiusOf = (some, all) => 1.5 + 12 * Math.sqrt(some.length / Math.max(all.length, 40));
 const seriesStyle = (record, model) => `series-${[...record.models.keys()].indexOf(model) % 6}`;
 
 // Abramowitz & Stegun 26.2.16, good to 1e-5.
@@ -43,22 +44,25 @@ export function drawTrack(container, record) {
   }
 }
 
+function grouped(items, keyOf) {
+  const groups = new Map(items.map((item) => [keyOf(item), []]));
+  for (const item of items) groups.get(keyOf(item)).push(item);
+  return [...groups.values()];
+}
+
 // By side, and by level or, where there are many, by ranges that hold about equal numbers.
 function binned(trials) {
   const sizes = trials.map((trial) => Math.abs(trial.stimulus)).sort((a, b) => a - b);
   const isFew = new Set(sizes).size <= MOST_BINS;
-  const bins = new Map();
-  for (const trial of trials) {
-    const rank = sizes.indexOf(Math.abs(trial.stimulus));
-    const key = `${trial.stimulus > 0} ${isFew ? rank : Math.floor((MOST_BINS * rank) / sizes.length)}`;
-    if (!bins.has(key)) bins.set(key, []);
-    bins.get(key).push(trial);
-  }
-  return [...bins.values()];
+  return grouped(trials, ({ stimulus }) => {
+    const rank = sizes.indexOf(Math.abs(stimulus));
+    return `${stimulus > 0} ${isFew ? rank : Math.floor((MOST_BINS * rank) / sizes.length)}`;
+  });
 }
 
 function stimulusAxis(trials, record) {
-  return axisAround(trials.flatMap((t) => [t.stimulus, -t.stimulus]), withUnit("Stimulus", record));
+  const values = trials.flatMap((t) => (t.side ? [t.stimulus, -t.stimulus] : [t.stimulus]));
+  return axisAround(values, withUnit("Stimulus", record));
 }
 
 export function drawPsychometric(container, record) {
@@ -69,7 +73,7 @@ export function drawPsychometric(container, record) {
   const points = binned(trials).map((bin) => [
     mean(bin.map((trial) => trial.stimulus)),
     100 * mean(bin.map((trial) => Number(trial.choice > 0))),
-    2 + 10 * Math.sqrt(bin.length / Math.max(trials.length, 40)),
+    radiusOf(bin, trials),
   ]);
   chart.dots("data", points);
   for (const [model, { mu, sigma, lapse }] of record.models) {
@@ -88,7 +92,9 @@ export function drawConfidence(container, record) {
   if (scale === "ratings") {
     const axis = axisAround([-ratings, ratings], `Rating, + for ${record.answers[1]}`, { whole: true });
     const chart = new Chart(container, stimulusAxis(trials, record), axis);
-    return chart.dots("data", trials.map((t) => [t.stimulus, t.choice * t.confidence]));
+    const cells = grouped(trials, (t) => `${t.stimulus} ${t.choice * t.confidence}`);
+    const point = (cell) => [cell[0].stimulus, cell[0].choice * cell[0].confidence, radiusOf(cell, trials)];
+    return chart.dots("data", cells.map(point));
   }
   const axis = { low: -4, high: 104, label: `Sure of ${record.answers[1]} (%)` };
   const chart = new Chart(container, stimulusAxis(trials, record), axis);
@@ -101,21 +107,18 @@ export function drawConfidence(container, record) {
 }
 
 export function drawHistory(container, record, parameter, symbol) {
-  const series = new Map();
-  for (const row of record.history.flat()) {
-    if (row.parameter !== parameter || row.estimate === null) continue;
-    if (!series.has(row.model)) series.set(row.model, []);
-    series.get(row.model).push(row);
-  }
-  if (!series.size) return showEmpty(container, "No estimate yet.");
+  const fitted = record.history.flat().filter((row) => row.parameter === parameter && row.estimate !== null);
+  const series = grouped(fitted, (row) => row.model);
+  if (!series.length) return showEmpty(container, "No estimate yet.");
   // The first intervals are enormous, so the later three quarters set the scale.
-  const recent = [...series.values()].flatMap((rows) => rows.slice(Math.floor(rows.length / 4)));
+  const recent = series.flatMap((rows) => rows.slice(Math.floor(rows.length / 4)));
   const extent = recent.flatMap((row) => [row.estimate, row.lower, row.upper]).filter((v) => v !== null);
   const log = LOG_SCALED.includes(parameter) && extent.every((value) => value > 0);
   const most = Math.max(10, ...recent.map((row) => row.n_trials));
   const yAxis = axisAround(extent, symbol, { log });
   const chart = new Chart(container, axisAround([1, most], "Test trials", { whole: true }), yAxis);
-  for (const [model, rows] of series) {
+  for (const rows of series) {
+    const { model } = rows[0];
     const style = seriesStyle(record, model);
     const bounded = rows.filter((row) => row.lower !== null || row.upper !== null);
     const edge = (end, open) => bounded.map((row) => [row.n_trials, row[end] ?? open]);

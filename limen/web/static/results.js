@@ -74,7 +74,7 @@ export class Results {
     const record = this.#records.get(name);
     if (!record) return;
     for (const tab of byId("conditions").children) tab.setAttribute("aria-pressed", tab.textContent === name);
-    const offered = record.rows.map((row) => row.parameter);
+    const offered = record.rows.filter((row) => row.estimate !== null).map((row) => row.parameter);
     const parameter = [this.#parameter, ...HEADLINES, ...offered].find((each) => offered.includes(each));
     const symbol = parameter ? symbolOf(parameter) : "Estimate";
     byId("history-title").textContent = `${symbol} by trial`;

@@ -12,6 +12,7 @@ export class Sliders {
   #columns;
   #onChange;
   #dragging = null;
+  #openedAtMs = 0; // a press made earlier may still be on its way
   #typed = { digits: "", atMs: 0 };
 
   constructor(columns, onChange) {
@@ -19,7 +20,7 @@ export class Sliders {
     this.#onChange = onChange;
     columns.forEach((column, side) => {
       column.onpointerdown = (event) => {
-        if (event.button !== 0) return;
+        if (event.button !== 0 || event.timeStamp < this.#openedAtMs) return;
         event.preventDefault();
         this.#dragging = event.pointerId;
         column.setPointerCapture(event.pointerId);
@@ -38,6 +39,7 @@ export class Sliders {
   reset(prompt) {
     const scale = (this.scale = new Scale(prompt.scale));
     this.side = this.rung = this.#dragging = null;
+    this.#openedAtMs = performance.now();
     this.#typed.digits = "";
     this.#columns.forEach((column, side) => {
       column.dataset.scale = scale.kind;
@@ -60,7 +62,7 @@ export class Sliders {
     const arrow = ["ArrowLeft", "ArrowRight"].indexOf(key);
     const focused = [0, 1].find((side) => this.#slider(side) === document.activeElement);
     const side = arrow >= 0 ? arrow : (focused ?? this.side);
-    if (side === null) return false;
+    if (side === null || timeStamp < this.#openedAtMs) return false;
     const held = side === this.side ? this.rung : null;
     const rung = arrow >= 0 || key === " " ? held : this.#rungFor(key, held, timeStamp);
     if (rung === undefined) return false;

@@ -62,15 +62,17 @@ function countDownTo(endMs) {
   if (leftS > 0) countdown = setTimeout(countDownTo, 200, endMs);
 }
 
-// Times count from the frame in which this tab first showed the prompt, even through a reload.
+// Times count from when this tab first showed the prompt, even through a reload.
 function openPrompt() {
   byId("question").textContent = view.question;
   sliders.reset(view);
   const prompt = `${location.pathname}${view.attempt}`;
-  requestAnimationFrame(() => {
+  const stamp = () => {
     if (sessionStorage.prompt === prompt) return;
     Object.assign(sessionStorage, { prompt, shownMs: performance.timeOrigin + performance.now() });
-  });
+  };
+  if (document.hidden) requestAnimationFrame(stamp);
+  else stamp();
 }
 
 function secondsSincePrompt(atMs) {
