@@ -95,8 +95,13 @@ def test_without_probabilities_the_choices_guide_it(confidence):
 
 
 def test_a_patient_is_measured_or_said_to_be_beyond_the_ceiling():
-    _, fits = study("yaw-quick", {"observer.sigma": 10, "observer.mu": 0}, 40, 100, {})
-    assert abs(fits.error.mean()) < 0.1
+    # The same random streams for both, so that the gap is the pull of the norm and not chance.
+    usual, patient = (
+        study("yaw-quick", {"observer.sigma": sigma, "observer.mu": 0}, 30, 45, {})[1].error
+        for sigma in (1, 10)
+    )
+    assert not patient.isna().any()
+    assert abs(patient.mean() - usual.mean()) < 0.06
     table, fits = study("yaw-quick", {"observer.sigma": 10, "selector.max": 4}, 8, 100, {})
     assert table.level.max() == 4
     assert fits.note.str.contains("beyond the ceiling").all()

@@ -17,7 +17,7 @@ priors:                     # or the name of a file that 'limen priors' wrote
   unit: deg/s
   sigma:
     median: 1
-    spread: 1.5             # SD of the logarithm: wide, so that it suits patients too
+    spread: 2.2             # SD of the logarithm: wide, so that it suits patients too
 
 stop:
   interval_ratio: 2         # until σ's 95% interval spans no more than this factor
