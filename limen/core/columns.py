@@ -58,4 +58,6 @@ DETAIL_COLUMNS: dict[str, str] = {
     "frames": "How many frames the stimulus was on the screen",
     "dropped_frames": "How many frames came late while it was",
     "onset_source": "How the onset was timed",
+    "phase_cycles": "The grating's phase at its centre",
+    "dot_control": "Whether the two sets of dots had equal total area or equal mean size",
 }

@@ -2,17 +2,19 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from importlib.util import find_spec
 
 import numpy as np
 import pandas as pd
 import pytest
 from PIL import ImageGrab
+from playwright.sync_api import sync_playwright
 
 from limen.core.draws import Draws
 from limen.experiments.protocol import load_protocol
@@ -20,6 +22,7 @@ from limen.hardware.rig import load_rig
 from limen.hardware.vision.images import stimulus_patch
 from limen.hardware.vision.scene import compose, stimulus_scene
 from tests.vision.pixels import dot_areas, luminance, measure_grating
+from tests.web import browser
 
 pytestmark = pytest.mark.skipif(
     not (find_spec("psychopy") and shutil.which("Xvfb") and shutil.which("xdotool")),
@@ -87,10 +90,10 @@ class Subject:
 
 
 @contextmanager
-def session(environment, folder, protocol, settings):
+def session(environment, folder, protocol, settings, *options):
     (folder / "rig.yaml").write_text(RIG)
     command = [sys.executable, "-m", "limen", "run", protocol, "--rig", "rig.yaml"]
-    command += ["--subject", "P1", "--seed", "5"]
+    command += ["--subject", "P1", "--seed", "5", *options]
     command += [word for key, value in settings.items() for word in ("--set", f"{key}={value}")]
     with (folder / "log").open("w") as log:
         streams = {"stdin": subprocess.PIPE, "stdout": log, "stderr": log}
@@ -170,6 +173,28 @@ def test_dots_weber(xvfb, tmp_path):
     rng = np.random.default_rng(Draws(5, "image", 1).bits())
     patch, _ = stimulus_patch(monitor, dots, 30, np.sign(trials.stimulus[0]), rng)
     np.testing.assert_array_equal(frames[0], compose(monitor, stimulus_scene(monitor, dots, patch)))
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+def test_the_tablet_answers_for_the_window(xvfb, tmp_path):
+    settings = {"trials": 1, "practice.trials": 0, "confidence": "slider"}
+    settings |= {"timing.gap_s": 0.5, "stimulus.duration_s": 1.5}
+    with (
+        session(xvfb, tmp_path, "grating-metad", settings, "--responder", "tablet") as subject,
+        sync_playwright() as playwright,
+        closing(browser.launch(playwright)) as chromium,
+    ):
+        subject.until(lambda _: "Console: " in (tmp_path / "log").read_text())
+        page = chromium.new_page(has_touch=True, viewport=browser.LANDSCAPE)
+        page.set_default_timeout(browser.TIMEOUT_MS)
+        port_and_path = re.search(r"Tablet: http://[^:]+(\S+)", (tmp_path / "log").read_text())[1]
+        page.goto(f"http://127.0.0.1{port_and_path}")
+        browser.button(page, "Start").tap()
+        frame = subject.see_stimulus()
+        browser.answer(page, "Left", 80)
+        trial = subject.trials().iloc[0]
+    assert (trial.response, trial.confidence, trial.responder) == (-1, 80, "tablet")
+    assert_grating(frame, trial.stimulus, 0.3)
 
 
 def test_escape_ends_the_session_and_keeps_its_trials(xvfb, tmp_path):

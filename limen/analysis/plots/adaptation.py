@@ -78,7 +78,7 @@ GROUP_PLOTS = [
         time_courses,
         "Time courses",
         "Each run's curve, at its posterior means of a, b and c.",
-        applies=lambda runs: any(map(_applies, runs)),
+        applies=lambda runs: sum(map(_applies, runs)) > 1,
         wide=True,
     )
 ]
