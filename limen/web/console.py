@@ -85,7 +85,8 @@ class Console(Page, Listener, Device):
         first = cast(int, link.sent["entries"])
         entries = self._feed.entries[first : first + _ENTRIES_AT_ONCE]
         link.sent["entries"] = first + len(entries)
-        yield from (each.message for each in entries if not (each.is_result and self._is_blind))
+        if shown := [each.message for each in entries if not (each.is_result and self._is_blind)]:
+            yield f'{{"type":"entries","entries":[{",".join(shown)}]}}'
         if len(entries) == _ENTRIES_AT_ONCE:
             link.wake()
         state, rig = self._state(self._status), encode("rig", status=self.rig_status())

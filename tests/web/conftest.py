@@ -34,7 +34,9 @@ def open_page(browser):
 
 
 @pytest.fixture
-def live(tmp_path, request):
+def live(tmp_path, request, monkeypatch):
+    monkeypatch.setattr("limen.web.link.AWAY_AFTER_S", 60)  # a busy machine can stall a page
+
     def started(*arguments, **options):
         session = LiveSession(tmp_path, *arguments, **options)
         request.addfinalizer(session.close)

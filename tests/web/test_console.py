@@ -117,4 +117,4 @@ def test_blinded_results_stay_on_the_server_until_asked_for(both):
     assert "shown" in eventually(lambda: session.of(events.Noted))[0].text
     button(console, "Hide results").click()
     expect(console.get_by_text("Results are hidden")).to_be_visible()
-    assert "1.23" not in console.locator("#estimates").text_content()
+    expect(console.locator("#estimates")).to_be_empty()

@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 from limen.core import events
 from limen.core.controls import Command
 from limen.core.trial import Response
+from limen.web.link import AWAY_AFTER_S
 from tests.web.browser import PORTRAIT, Finger, answer, button, slider, spot
 from tests.web.sessions import eventually
 
@@ -190,11 +191,12 @@ def test_an_answer_survives_a_dropped_socket(begun, lost):
     assert session.outcomes(2, page) == [(-1, 70), (1, 100)]
 
 
-def test_nothing_moves_while_the_network_is_silent(live, open_page):
+def test_nothing_moves_while_the_network_is_silent(live, open_page, monkeypatch):
     session, wire = live(), Wire()
     page = open_page(session.urls["tablet"], before=wire.attach)
     expect(button(page, "Start")).to_be_visible()
     wire.loses = lambda message: True
+    monkeypatch.setattr("limen.web.link.AWAY_AFTER_S", AWAY_AFTER_S)
     eventually(lambda: "not connected" in session.status.message, page)
     button(page, "Start").tap()
     expect(page.get_by_text("No connection")).to_be_visible()

@@ -3,13 +3,15 @@
 import signal
 import socket
 import subprocess
+from contextlib import ExitStack
 from urllib.parse import urlsplit
 
 import pandas as pd
 from playwright.sync_api import expect
 
-from tests.web.browser import answer, button, slider
-from tests.web.sessions import QUICK, RunningCommand
+from tests.motion.conftest import Lab
+from tests.web.browser import Finger, answer, button, slider
+from tests.web.sessions import QUICK, RunningCommand, eventually
 
 SETTINGS = [f"--set={key}={value}" for key, value in (QUICK | {"trials": 6}).items()]
 FOLDER = "data/sub-dryrun/ses-01_yaw-threshold"
@@ -75,3 +77,21 @@ def test_a_typed_session_has_a_console_too(tmp_path, open_page):
         assert not any(line.startswith("Tablet") for line in run.lines)
         run.kill()
         expect(console.get_by_role("alert")).to_contain_text("cannot stop anything")
+
+
+def test_the_subject_can_stop_an_emulated_base_as_it_engages(tmp_path, open_page):
+    with ExitStack() as stack:
+        lab = Lab(tmp_path, stack)
+        lab.emulate(rise_s=60)
+        arguments = "run", "yaw-threshold", "--rig=rig.yaml", "--subject=X", "--responder=tablet"
+        run = stack.enter_context(RunningCommand(*arguments, cwd=tmp_path))
+        console, tablet = open_page(run.url("Console"), touch=False), open_page(run.url("Tablet"))
+        button(console, "Engage").click()
+        eventually(lambda: lab.frames and lab.frames[-1].phase == "standby")
+        Finger(tablet).down((300, 300))
+        expect(console.get_by_text("Paused: Stopped by the subject")).to_be_visible()
+        expect(button(console, "Engage")).to_be_visible()
+        eventually(lambda: "park" in lab.commands())
+        expect(button(tablet, "Continue")).to_be_hidden()
+        assert not lab.events("presented")
+        assert "engaged" not in {each.phase for each in lab.frames}

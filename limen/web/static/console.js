@@ -19,12 +19,14 @@ const handlers = {
   session: showSession,
   state: showState,
   rig: ({ status }) => showRig(status),
+  entries: ({ entries }) => entries.forEach(handle),
   log: addToLog,
   trial: (trial) => results.addTrial(trial),
   voided: ({ attempt }) => results.markVoided(attempt),
   fits: (fits) => results.addFits(fits),
 };
-const link = new Link((message) => handlers[message.type](message), showLinkState);
+const handle = (message) => handlers[message.type](message);
+const link = new Link(handle, showLinkState);
 
 function showLinkState(linkState) {
   const isOver = linkState === "over";

@@ -4,6 +4,7 @@ import { formatNumber } from "./chart.js";
 import { byId, html } from "./dom.js";
 import { drawConfidence, drawHistory, drawPsychometric, drawTrack } from "./plots.js";
 
+const SETTLE_MS = 80;
 const SYMBOLS = { mu: "μ", sigma: "σ", d_prime: "d′", meta_d: "meta-d′", m_ratio: "M-ratio", w: "W" };
 const HEADLINES = ["sigma", "w", "a", "m_ratio", "d_prime"];
 
@@ -14,7 +15,7 @@ export class Results {
   #running = null;
   #picked = null; // a condition that the operator chose; until then the view follows the session
   #parameter = null;
-  #frame = 0;
+  #timer = 0;
 
   constructor() {
     new ResizeObserver(() => this.#redraw()).observe(byId("charts"));
@@ -64,9 +65,10 @@ export class Results {
     this.#redraw();
   }
 
+  // Once the news has paused, so that a long history is drawn once and not piece by piece.
   #redraw() {
-    cancelAnimationFrame(this.#frame);
-    this.#frame = requestAnimationFrame(() => this.#draw());
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => this.#draw(), SETTLE_MS);
   }
 
   #draw() {
