@@ -109,6 +109,19 @@ def test_a_trial_covariate_that_moves_d_prime_is_told_from_one_that_moves_m():
     assert {name: value(fits, name) for name in expected} == pytest.approx(expected, abs=0.07)
 
 
+@pytest.mark.parametrize("method", ["ml", "bayes"])
+@pytest.mark.parametrize("cautious", [[0.6, 1.2, 1.8], [0.7, 1.0, 1.3]])
+def test_a_covariate_that_only_lowers_confidence_leaves_m_alone(method, cautious):
+    halves = [
+        simulate_metad(40_000, 1.5, 0.3, 0.8, criteria, seed=seed)[:3]
+        for seed, criteria in enumerate([[0.3, 0.6, 0.9], cautious])
+    ]
+    slow = {"slow": np.repeat([0, 1], 40_000)}
+    fit = fit_metad(*np.concatenate(halves, axis=2), 4, trial_covariates=slow, method=method)
+    assert fit["m_ratio"].value[0] == pytest.approx(0.8, abs=0.03)
+    assert fit["m_ratio[slow]"].value[0] == pytest.approx(0, abs=0.06)
+
+
 def test_the_interval_of_a_covariates_effect_covers():
     late = np.arange(600) % 2
     trials = simulate_metad(600, 1.5, 0, 0.7 + 0.3 * late, data_sets=1000, seed=4)

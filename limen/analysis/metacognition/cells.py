@@ -82,6 +82,11 @@ class Cells(NamedTuple):
         offered: Flags = np.arange(self.ratings.max()) < self.ratings[:, None, None]
         return offered.repeat(2, axis=1)
 
+    @property
+    def covariate_sd(self) -> Floats:
+        share = self.weight / self.weight.sum(axis=1, keepdims=True)
+        return np.asarray(np.sqrt(np.vecdot(self.covariates**2, share[:, None])))
+
     def counts(self) -> Floats:
         """(data sets, 2, 2K): nR_S1 and nR_S2, pooled over the magnitudes."""
         tallies = np.stack([self.tally(self.position < 0), self.tally(self.position > 0)], axis=1)

@@ -1,7 +1,6 @@
 """HMeta-d's group model (Fleming 2017), from each subject's likelihood for log M."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 from scipy.special import log_ndtr
@@ -11,10 +10,9 @@ from limen.analysis.hierarchy.layout import Layout
 from limen.analysis.hierarchy.pooling import Likelihoods, pool
 from limen.analysis.metacognition.cells import Cells
 from limen.analysis.metacognition.estimation import estimate, response_suffixes
-from limen.analysis.metacognition.likelihood import RatingModel, rating_model
 from limen.analysis.metacognition.options import MetadOptions
-from limen.analysis.metacognition.posterior import Posterior, prior_for
-from limen.analysis.metacognition.stages import FirstStage, first_stage
+from limen.analysis.metacognition.posterior import Posterior
+from limen.analysis.metacognition.stages import FirstStage, first_stage, posterior_of
 
 _NODES = 20
 _LARGEST_M = 20
@@ -22,14 +20,7 @@ _EM_ROUNDS = 4
 _HYPERPRIOR_SD = 10
 
 
-class _Batch(NamedTuple):
-    cells: Cells
-    choices: FirstStage
-    model: RatingModel
-
-    def posterior(self, options: MetadOptions, criteria: tuple[float, float] | None) -> Posterior:
-        prior = prior_for(self.model, self.cells, self.choices.known, options, criteria)
-        return Posterior(self.model, prior)
+_Batch = tuple[Cells, FirstStage]
 
 
 def estimate_group(
@@ -37,17 +28,13 @@ def estimate_group(
 ) -> Fit:
     """`parts` holds each batch's positions among the `size` units, and its cells."""
     with np.errstate(all="ignore"):
-        batches = []
-        for _, cells in parts:
-            choices = first_stage(cells, options)
-            model = rating_model(cells, choices.known, cells.on_offer, options)
-            batches.append(_Batch(cells, choices, model))
+        batches = [(cells, first_stage(cells, options)) for _, cells in parts]
         criteria = None if options.prior_criterion_sd else _learn_criteria(batches, options)
         fits = [(rows, estimate(cells, options, criteria)) for rows, cells in parts]
         fit = Fit.gather(size, fits)
         for column, suffix in enumerate(response_suffixes(options)):
             curves = [
-                (rows, _likelihoods(batch.posterior(options, criteria), batch, column))
+                (rows, _likelihoods(posterior_of(*batch, options, criteria), batch[1], column))
                 for (rows, _), batch in zip(parts, batches, strict=True)
             ]
             pool(fit, f"m_ratio{suffix}", Likelihoods.gather(size, curves), layout, options)
@@ -63,10 +50,10 @@ def _learn_criteria(batches: list[_Batch], options: MetadOptions) -> tuple[float
     learnt = None
     for _ in range(_EM_ROUNDS):
         columns = []
-        for batch in batches:
-            posterior, model = batch.posterior(options, learnt), batch.model
-            found = posterior.natural(posterior.mode())
-            floor = model.sides * np.hsplit(batch.choices.known, 2)[1][:, :1]
+        for cells, choices in batches:
+            posterior = posterior_of(cells, choices, options, learnt)
+            found, model = posterior.natural(posterior.mode()), posterior.model
+            floor = model.sides * np.hsplit(choices.known, 2)[1][:, :1]
             place, error = found.point[:, model.effects :], found.errors[:, model.effects :]
             known = model.needed[:, model.effects :] & np.isfinite(error)
             columns.append(np.array([floor + place, error, floor])[:, known])
@@ -91,9 +78,9 @@ def _fit_truncated_normal(place: Floats, error: Floats, floor: Floats) -> tuple[
     return float(mean), float(np.exp(log_sd))
 
 
-def _likelihoods(posterior: Posterior, batch: _Batch, column: int) -> Likelihoods:
+def _likelihoods(posterior: Posterior, choices: FirstStage, column: int) -> Likelihoods:
     """With d′ and c fixed, and the criteria integrated out by Laplace's method."""
-    d_prime, mode = batch.choices.known[:, 0], posterior.mode()
+    d_prime, mode = choices.known[:, 0], posterior.mode()
     ratio, error = mode.point[:, column] / d_prime, mode.errors[:, column] / np.abs(d_prime)
     top = np.fmin(np.maximum(ratio, 1) + 7 * error, _LARGEST_M)
     nodes = np.linspace(0.07, np.sqrt(top), _NODES, axis=1) ** 2

@@ -54,6 +54,12 @@ class RatingModel(NamedTuple):
     needed: Flags  # (data sets, parameters); false for a criterion that separates no ratings
     effects: int
     noise: Noise
+    slopes: Floats  # of moving criteria; the last effects are then changes to these
+
+    def with_slope_priors(self, mean: Floats, precision: Floats) -> tuple[Floats, Floats]:
+        changes = slice(self.effects - self.slopes.shape[1], self.effects)
+        mean[:, changes], precision[:, changes] = -self.slopes, 1
+        return mean, precision
 
     @property
     def sides(self) -> Floats:
@@ -104,12 +110,13 @@ def rating_model(cells: Cells, choices: Floats, used: Flags, options: MetadOptio
         needed,
         effects,
         NOISES[options.distribution],
+        np.empty((len(q), 0)),
     )
 
 
 def maximise_ratings(model: RatingModel) -> Maximum:
     idle = (~model.needed).astype(float)  # a prior holds the criteria that nothing depends on
-    data = (model.design, model.offset, model.weight, np.zeros_like(idle), idle)
+    data = (model.design, model.offset, model.weight, *model.with_slope_priors(0 * idle, idle))
     return maximise(partial(censored.penalised, noise=model.noise), model.start, data)
 
 

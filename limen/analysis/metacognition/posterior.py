@@ -57,10 +57,10 @@ def prior_for(
     intercepts = 1 + options.response_specific
     mean, sd = np.zeros((2, *model.start.shape))
     mean[:, :intercepts], sd[:, : model.effects] = d_prime[:, None], meta_sd[:, None]
-    sd[:, intercepts : model.effects] /= np.sqrt(np.vecdot(cells.covariates**2, share[:, None]))
+    sd[:, intercepts : intercepts + cells.covariates.shape[1]] /= cells.covariate_sd
     mean[:, model.effects :] = centre - model.sides * c[:, None]
     sd[:, model.effects :] = criterion_sd[:, None]
-    return NormalPrior(mean, sd**-2)
+    return NormalPrior(*model.with_slope_priors(mean, sd**-2))
 
 
 class Posterior:

@@ -6,7 +6,12 @@ import numpy as np
 
 from limen.analysis.estimates import TOO_FEW, Flags, Floats, Texts, first_reason
 from limen.analysis.metacognition.cells import Cells
-from limen.analysis.metacognition.likelihood import fit_choices, maximise_ratings, rating_model
+from limen.analysis.metacognition.likelihood import (
+    fit_choices,
+    maximise_ratings,
+    rating_model,
+)
+from limen.analysis.metacognition.moving_criteria import best_with_slopes, linearised
 from limen.analysis.metacognition.options import MetadOptions
 from limen.analysis.metacognition.posterior import Posterior, prior_for
 from limen.analysis.newton import Maximum
@@ -44,10 +49,10 @@ def second_stage(
     if options.method == "ml":
         used = choices.padded.tally() > 0
         model = rating_model(choices.padded, choices.known, used, options)
+        if options.trial_covariates:
+            model = linearised(model, choices.padded, best_with_slopes(model, choices.padded))
         return SecondStage(maximise_ratings(model), used, None)
-    rated = choices.padded if options.padding else cells
-    model = rating_model(rated, choices.known, cells.on_offer, options)
-    posterior = Posterior(model, prior_for(model, cells, choices.known, options, criteria))
+    posterior = posterior_of(cells, choices, options, criteria)
     mode = posterior.mode()
     moments = Maximum.missing(*mode.point.shape)
     intervals = np.full((1 + options.response_specific, 3, 2, len(mode.value)), np.nan)
@@ -61,6 +66,18 @@ def second_stage(
             for kind, values in enumerate((meta, meta / d_prime, meta - d_prime)):
                 intervals[column, kind, :, row] = _middle_95(values, sample.weights)
     return SecondStage(moments, cells.on_offer, intervals)
+
+
+def posterior_of(
+    cells: Cells, choices: FirstStage, options: MetadOptions, criteria: tuple[float, float] | None
+) -> Posterior:
+    rated = choices.padded if options.padding else cells
+    model = rating_model(rated, choices.known, cells.on_offer, options)
+    if options.trial_covariates:
+        filled = cells.padded(0.5 / cells.ratings)  # so that every gap has a maximum
+        guide = rating_model(filled, choices.known, cells.on_offer, options)
+        model = linearised(model, rated, best_with_slopes(guide, filled))
+    return Posterior(model, prior_for(model, cells, choices.known, options, criteria))
 
 
 def _middle_95(values: Floats, weights: Floats) -> Floats:

@@ -99,10 +99,14 @@ class RatingCounts(NamedTuple):
 
 
 def rating_counts(trials: pd.DataFrame, **options: object) -> RatingCounts:
-    """One group's nR_S1 and nR_S2, from a canonical trial table, for ROC curves and figures."""
+    """One group's nR_S1 and nR_S2, from a canonical trial table, for ROC curves and figures.
+
+    The fit ignores any trial covariates.
+    """
     from limen.analysis.groups import Groups
 
-    groups, settings = Groups(trials), validated(MetadOptions, "metad", options)
+    groups = Groups(trials)
+    settings = validated(MetadOptions, "metad", {**options, "trial_covariates": ()})
     columns = _columns(groups, ratings_of(groups, settings.ratings), settings)
     [(_, cells)] = groups.apply(_cells, *columns)
     with np.errstate(all="ignore"):
