@@ -104,6 +104,11 @@ def test_an_ideal_observer_gets_one_where_pooling_the_levels_inflates_m():
     assert value(pooled, "m_ratio") == pytest.approx(1.2, abs=0.03)
 
 
+def test_a_huge_data_set_whose_levels_all_differ():
+    trials = table(0, 120_000, k=2, levels=np.linspace(1, 2, 1_000_000))
+    assert value(fit_trials(trials, ["metad"]), "m_ratio") == pytest.approx(1, abs=0.02)
+
+
 def test_continuous_confidence_is_cut_and_the_cuts_recorded():
     trials = table(1, 4000, levels=[0.7], resolution=1e-6)
     trials = trials.assign(confidence=trials.confidence / 25 - 3, confidence_scale="continuous")

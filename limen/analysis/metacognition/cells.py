@@ -10,6 +10,8 @@ from limen.core.errors import InputError
 
 MOST_RATINGS = 20
 
+_MANY_TRIALS = 100_000
+
 
 class Cells(NamedTuple):
     """Arrays of (data sets, cells). An unused cell has a count of zero."""
@@ -56,6 +58,8 @@ class Cells(NamedTuple):
                 f"ratings must be whole numbers from 1 to their number, at most {MOST_RATINGS}"
             )
         offered = ratings.max(axis=1, initial=2).astype(np.intp)
+        if count.shape[1] > _MANY_TRIALS:
+            stimulus = _coarsened(stimulus)
         weight, (stimulus, response, rating, *others) = _merge(
             count, stimulus, response, rating, *covariates
         )
@@ -116,6 +120,13 @@ def _every_kind(size: int, ratings: int) -> tuple[Floats, Floats, Integers]:
     stimulus, place = np.divmod(np.arange(4 * ratings) + np.zeros((size, 1), np.intp), 2 * ratings)
     signed = place - ratings + 0.5
     return stimulus - 0.5, np.sign(signed), np.abs(signed).astype(np.intp)
+
+
+def _coarsened(stimulus: Floats) -> Floats:
+    """To 11 binary digits (0.05%), so that a huge data set has a bounded number of cells."""
+    fraction, exponent = np.frexp(stimulus)
+    coarse: Floats = np.ldexp(np.rint(fraction * 2048) / 2048, exponent)
+    return coarse
 
 
 def _merge(count: Floats, *columns: Floats) -> tuple[Floats, Floats]:
