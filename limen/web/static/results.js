@@ -6,6 +6,7 @@ import { drawConfidence, drawHistory, drawPsychometric, drawTrack } from "./plot
 
 const SETTLE_MS = 80;
 const SYMBOLS = { mu: "μ", sigma: "σ", d_prime: "d′", meta_d: "meta-d′", m_ratio: "M-ratio", w: "W" };
+const UNLISTED = /^deviance$|_sd$/; // the intervals say it better
 const HEADLINES = ["sigma", "w", "a", "m_ratio", "d_prime"];
 
 const symbolOf = (parameter) => SYMBOLS[parameter] ?? parameter.replaceAll("_", " ");
@@ -56,7 +57,7 @@ export class Results {
 
   addFits({ condition, rows }) {
     const record = this.#records.get(condition);
-    record.rows = rows.filter((row) => row.parameter !== "deviance");
+    record.rows = rows.filter((row) => !UNLISTED.test(row.parameter));
     record.models = new Map(rows.map((row) => [row.model, {}]));
     for (const row of rows) record.models.get(row.model)[row.parameter] = row.estimate;
     // After a void, the fits that held the voided trial go.
