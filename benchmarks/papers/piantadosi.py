@@ -45,16 +45,18 @@ def estimates(count, estimators, seed, jobs):
 
 
 def recovery(subjects, estimators=None, jobs=None):
-    """For each estimator and true W: relative bias, variance, and KL(true ‖ estimated)."""
+    """By estimator and true W: bias, variance, KL(true ‖ estimated) and its reverse."""
     estimators = estimators or list(itertools.product(PRIORS, SUMMARIES))
     table = estimates(subjects * W_VALUES, estimators, 0, jobs).melt("truth", var_name="estimator")
     ratio = table.value / table.truth
     table = table.assign(ratio=ratio, kl=np.log(ratio) + 0.5 / ratio**2 - 0.5, none=ratio.isna())
+    table["kl_reversed"] = 0.5 * ratio**2 - np.log(ratio) - 0.5
     return table.groupby(["estimator", table.truth.round(2)], sort=False).agg(
         mean=("value", "mean"),
         ratio=("ratio", "mean"),
         variance=("value", "var"),
         kl=("kl", "mean"),
+        kl_reversed=("kl_reversed", "mean"),
         not_estimable=("none", "mean"),
     )
 
