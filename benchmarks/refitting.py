@@ -1,6 +1,6 @@
 """CPU time of `limen fit` and `limen report`, beside the libraries that any such tool must load.
 
-    python benchmarks/refitting.py [--rows 1000000] [--sessions 1000]
+python benchmarks/refitting.py [--rows 1000000] [--sessions 1000]
 """
 
 import argparse

@@ -35,9 +35,11 @@ class Run:
     @cached_property
     def answered(self) -> pd.DataFrame:
         """The trials that were fitted."""
-        states = self.trials.reindex(columns=["phase", "status"]).astype(object)
-        is_test = states["phase"].isna() | (states["phase"] == "test")
-        return self.trials[is_test & (states["status"].isna() | (states["status"] == "answered"))]
+        fitted = np.ones(len(self.trials), bool)
+        for name, state in (("phase", "test"), ("status", "answered")):
+            if name in self.trials:
+                fitted &= self.trials[name].to_numpy(object) == state
+        return self.trials[fitted]
 
     def column(self, name: str) -> Floats:
         """A numeric column of the fitted trials; NaN where it is empty or absent."""

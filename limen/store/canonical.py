@@ -1,5 +1,7 @@
 """From a table as any tool saved it to limen's own columns, holding answered test trials only."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -19,6 +21,7 @@ _STATES = {
 }
 _NUMBERS = ("commanded", "time_s", "confidence_resolution", "confidence_ratings")
 _LABELS = (*IDENTITY, "block", "trial", "attempt", "unit", "stimulus_source", "at_limit", "priors")
+_LIKE_CONFIDENCE = re.compile("conf|rating|certain")
 _TOLERATED_DISAGREEMENT = 0.02
 
 
@@ -59,6 +62,7 @@ def _find_columns(sheet: Sheet, reading: Reading) -> Found:
     ]
     if aliased:
         sheet.notes.append(f"Read {', '.join(aliased)}.")
+    _hint_at_unused_columns(sheet, found, reading)
     if "n1" in found and "n2" not in found:
         del found["n1"]
     if not _needed(found, reading):
@@ -73,6 +77,17 @@ def _find_columns(sheet: Sheet, reading: Reading) -> Found:
             )
         )
     return found
+
+
+def _hint_at_unused_columns(sheet: Sheet, found: Found, reading: Reading) -> None:
+    """A model that is quietly missing from the fits would look like a fault."""
+    unused = [header for header in sheet.headers if header not in found.values()]
+    ratings = [header for header in unused if _LIKE_CONFIDENCE.search(fold(header))]
+    is_settled = "confidence" in {*found, *reading.columns} or reading.confidence_scale == "none"
+    if ratings and reading.needs_confidence and not is_settled:
+        sheet.notes.append(f"No confidence was read. To fit it: --column confidence={ratings[0]}")
+    if "ratio" in map(fold, unused) and not {"n1", "ratio", "log_ratio"} & {*found}:
+        sheet.notes.append("For Weber's W, add --column ratio=ratio or --column log_ratio=ratio")
 
 
 def _needed(found: Found, reading: Reading) -> tuple[str, ...]:

@@ -1,7 +1,10 @@
 """The trial table, derived from a journal's events."""
 
 from collections.abc import Sequence
+from itertools import chain
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from limen.core.columns import COLUMNS
@@ -26,10 +29,17 @@ def trial_table(events: Sequence[Event]) -> pd.DataFrame:
             rows[event.attempt].update(_outcome_columns(trials[event.attempt], event))
         elif isinstance(event, Voided):
             rows[event.attempt]["status"] = "voided"
-    table = pd.DataFrame(list(rows.values()))
-    table = table.reindex(columns=[*COLUMNS, *(name for name in table if name not in COLUMNS)])
-    floats = [*_FLOATS, *(name for name in COLUMNS if name.endswith("_s"))]
-    return table.astype(dict.fromkeys(_NULLABLE_INTEGERS, "Int64") | dict.fromkeys(floats, "float"))
+    names = dict.fromkeys(chain(COLUMNS, *rows.values()))
+    return pd.DataFrame({n: _typed(n, [row.get(n) for row in rows.values()]) for n in names})
+
+
+def _typed(name: str, values: list[Any]) -> Any:
+    """Typed as it is built: converting a finished table takes several times as long."""
+    if name in _NULLABLE_INTEGERS:
+        return pd.array(values, "Int64")
+    if name in _FLOATS or (name.endswith("_s") and name in COLUMNS):
+        return np.array(values, float)
+    return values
 
 
 def _request_columns(started: Started, trial: Trial) -> dict[str, object]:

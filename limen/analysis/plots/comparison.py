@@ -32,9 +32,7 @@ def by_condition(axes: Axes, runs: Runs, model: str, name: str) -> None:
             mean, lower, upper = back(mean_interval(values))
             axes.vlines(place + 0.18, lower, upper, INK)
             axes.plot(place + 0.18, mean, "o", color=INK, markersize=5)
-    mixed = len({run.unit for run in fitted}) > 1 and parameter(model, name).in_stimulus_unit
-    labels = [own[0].with_unit(label) if mixed else label for label, own in conditions.items()]
-    _categories(axes, labels)
+    _categories(axes, _labels(conditions, model, name))
     _value_axis(axes, "y", fitted, model, name)
 
 
@@ -56,13 +54,15 @@ def by_run(axes: Axes, runs: Runs, model: str, name: str) -> None:
     }
     series = _split(fitted, lambda run: run.condition if along != "label" else "")
     is_crowded = len(fitted) > 60
-    for i, (label, members) in enumerate(series.items()):
+    for i, (label, members) in enumerate(
+        zip(_labels(series, model, name), series.values(), strict=True)
+    ):
         x, colour = [across[run] for run in members], SERIES[i % len(SERIES)]
         value, lower, upper = np.array([run.interval(model, name) for run in members]).T
         axes.vlines(x, lower, upper, colour, linewidth=0.7 if is_crowded else 1.2, alpha=0.45)
-        shown = shortened(label) if 1 < len(series) <= len(SERIES) else None
+        shown = label if 1 < len(series) <= len(SERIES) else None
         axes.plot(x, value, "o", color=colour, markersize=2.2 if is_crowded else 4.5, label=shown)
-    _categories(axes, list(places))
+    _categories(axes, _labels(places, model, name))
     ordered = ", in order of the estimate" if len(places) > _MOST_LABELS else ""
     axes.set_xlabel({"subject": f"Subject{ordered}", "session": "Session", "label": ""}[along])
     _value_axis(axes, "y", fitted, model, name)
@@ -73,9 +73,10 @@ def retest(axes: Axes, runs: Runs, model: str, name: str) -> None:
     """Each subject's second session against the first."""
     pairs = _pairs(runs, model, name)
     conditions = _split([first for first, _ in pairs], lambda run: run.condition)
+    labels = _labels(conditions, model, name)
     for i, condition in enumerate(conditions):
         x, y = np.array([_values(p, model, name) for p in pairs if p[0].condition == condition]).T
-        label = shortened(condition) if len(conditions) > 1 else None
+        label = labels[i] if len(conditions) > 1 else None
         axes.scatter(x, y, 20, SERIES[i % len(SERIES)], linewidths=0, label=label)
     both = [run for pair in pairs for run in pair]
     for which, ordinal in (("x", "First"), ("y", "Second")):
@@ -132,15 +133,26 @@ def _is_log(runs: Runs, model: str, name: str) -> bool:
     return is_geometric(name) and bool((_values(runs, model, name) > 0).all())
 
 
+def _labels(groups: dict[str, list[Run]], model: str, name: str) -> list[str]:
+    """With each group's unit, where the axis mixes units."""
+    units = [{run.unit for run in own} for own in groups.values()]
+    is_mixed = parameter(model, name).in_stimulus_unit and len(set().union(*units)) > 1
+    return [
+        own[0].with_unit(shortened(label)) if is_mixed and len(unit) == 1 else shortened(label)
+        for (label, own), unit in zip(groups.items(), units, strict=True)
+    ]
+
+
 def _categories(axes: Axes, labels: list[str]) -> None:
     axes.set_xlim(-0.6, len(labels) - 0.4)
-    shown = [shortened(label) for label in labels] if len(labels) <= _MOST_LABELS else []
+    shown = labels if len(labels) <= _MOST_LABELS else []
     is_tight = len(shown) * (1 + max(map(len, shown), default=0)) > 46
     slant = {"rotation": 30, "ha": "right", "rotation_mode": "anchor", "size": 8}
     axes.set_xticks(range(len(shown)), shown, **(slant if is_tight else {}))  # type: ignore[arg-type]
     if is_tight:
-        box, room = axes.get_position(), 0.011 * max(map(len, shown))
+        box, room = axes.get_position(), 0.01 * max(map(len, shown)) - 0.03
         axes.set_position((box.x0, box.y0 + room, box.width, box.height - room))
+        axes.xaxis.set_label_coords(0.5, -(room + 0.1) / (box.height - room))
 
 
 def _value_axis(

@@ -24,7 +24,8 @@ def session_checks(sessions: Sequence[Session], trials: pd.DataFrame) -> Iterato
         yield _onsets(sessions, trials)
         yield from _gaps(sessions)
         yield from _motion(sessions, trials)
-        yield from _frames(trials)
+        if not all(session.started.dry_run for session in sessions):
+            yield from _frames(trials)
 
 
 def _lost_trials(test: pd.DataFrame) -> Check:

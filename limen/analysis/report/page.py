@@ -22,6 +22,7 @@ from limen.analysis.report.sessions import Session
 from limen.analysis.run import Run, label_of
 
 MOST_RUNS_DRAWN = 6
+_MOST_RUNS_CHECKED = 200
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ def render_report(contents: Contents, gallery: Gallery, runs_drawn: int | None =
         sessions=sessions,
         runs=runs,
         headlines=headlines,
-        fit_checks=[_checks(run) for run in runs],
+        fit_checks=[_checks(run) for run in runs[: max(runs_drawn, _MOST_RUNS_CHECKED)]],
         comparisons=gallery.draw(_comparisons(runs, headlines), runs, "overview"),
         summary=_summary_rows(contents.summary, headlines),
         group_fits=_rows(contents.group_fits),
@@ -65,8 +66,8 @@ def render_report(contents: Contents, gallery: Gallery, runs_drawn: int | None =
     )
 
 
-def number(value: float) -> str:
-    """Three significant digits, without an exponent where people would not write one."""
+def number(value: float, lower: float = math.nan, upper: float = math.nan) -> str:
+    """Three significant digits, or enough to tell the ends of its interval apart."""
     if math.isnan(value):
         return ""
     if math.isinf(value):
@@ -74,6 +75,8 @@ def number(value: float) -> str:
     if abs(value) < 1e-9:
         return "0"
     decimals = max(0, 2 - math.floor(math.log10(abs(value))))
+    if 1e-5 < upper - lower < math.inf:
+        decimals = max(decimals, -math.floor(math.log10((upper - lower) / 3)))
     return (f"{value:,.{decimals}f}" if decimals < 7 else f"{value:.2e}").replace("-", "−")
 
 

@@ -35,10 +35,10 @@ def selector_words(selector: Section, stimulus: Section) -> str:
         )
     levels = sorted(set(selector["levels"])) if isinstance(selector.get("levels"), list) else []
     if 0 < len(levels) <= 12:
-        among = f" ({', '.join(f'{level:g}' for level in levels)} {unit})"
+        among = f", at {', '.join(f'{level:g}' for level in levels)} {unit}"
     elif levels or None not in (selector["min"], selector["max"]):
         ends = levels or (selector["min"], selector["max"])
-        among = f" (from {ends[0]:g} to {ends[-1]:g} {unit})"
+        among = f", from {ends[0]:g} to {ends[-1]:g} {unit}"
     else:
         among = ""
     if kind == "constant":
