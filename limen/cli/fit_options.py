@@ -59,7 +59,7 @@ def fit_paths(paths: Paths, model: Models, by: By, column: Columns, settings: Se
 
     columns, options = split_assignments(column, "--column"), split_assignments(settings, "--set")
     with progress_bar() as progress:
-        result = refit(paths, names_in(model), names_in(by), columns, options, progress)
+        result = refit(paths, names_in(model), by or None, columns, options, progress)
     for note in result.dataset.notes:
         say(note)
     return result

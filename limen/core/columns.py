@@ -52,7 +52,7 @@ IDENTITY = ("subject", "session", "condition")
 
 # Columns that a stimulus or device may add to a session's table.
 DETAIL_COLUMNS: dict[str, str] = {
-    "gain": "The measured amplitude over the commanded one, from the platform's feedback",
+    "gain": "The measured peak velocity over the commanded one, from the platform's feedback",
     "lag_s": "How far the platform's feedback ran behind the command",
     "send_late_ms": "The most that a frame of this motion was sent late",
     "frames": "How many frames the stimulus was on the screen",

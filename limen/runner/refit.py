@@ -5,6 +5,7 @@ import logging
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from typing import Any
 
 import pandas as pd
@@ -59,7 +60,7 @@ def flatten(options: Mapping[str, object]) -> dict[str, object]:
 def refit(
     data: Data,
     models: Sequence[str] = (),
-    by: Sequence[str] = (),
+    by: str | Sequence[str] | None = None,
     columns: Mapping[str, str] | None = None,
     settings: Mapping[str, object] | None = None,
     progress: Progress | None = None,
@@ -67,10 +68,14 @@ def refit(
     """`settings` holds the reading options, and the models' as "model.option" or bare."""
     settings = dict(settings or {})
     declared: dict[str, Any] = {n: str(settings.pop(n)) for n in OPTIONS if n in settings}
+    for key in settings:
+        if "." not in key and (near := get_close_matches(key, OPTIONS, 1, cutoff=0.75)):
+            raise InputError(f"option '{key}' is not known; did you mean '{near[0]}'?")
     options = parse_options(settings, models or None)
     reading = Reading(
         columns or {},
-        tuple(by),
+        tuple(names_in(by)),
+        pooled=by is not None and not names_in(by),
         mentioned=tuple(_words_in(settings.values())),
         needs_confidence=not models or not _IGNORE_CONFIDENCE.issuperset(models),
         lacks_right_answer=list(models) == ["adaptation"],
@@ -87,7 +92,7 @@ def refit_logging(
     options: Mapping[str, object],
 ) -> Refit:
     """`refit` for Python callers: the notes are logged, and kept in the fits' attrs."""
-    result = refit(data, names_in(model), names_in(by), columns, flatten(options))
+    result = refit(data, names_in(model), by, columns, flatten(options))
     for note in result.dataset.notes:
         logging.getLogger("limen").warning(note)
     result.fits.attrs["notes"] = result.dataset.notes
@@ -164,9 +169,9 @@ def _refuse_groups_across(batches: list[Batch], by: list[str]) -> None:
             "Choose for all of them with --model and --set."
         )
     keys = pd.concat(batch.trials.reindex(columns=by).drop_duplicates() for batch in batches)
-    if keys.duplicated().any():
+    if not by or keys.duplicated().any():
         raise InputError(
-            f"Grouping by {', '.join(by)} pools sessions whose protocols fit different models or "
+            "This grouping pools sessions whose protocols fit different models or "
             "options. Choose for all of them with --model and --set, or group by session too."
         )
 

@@ -8,6 +8,7 @@ import pandas as pd
 from limen.analysis.run import Run, label_of, positions_by_key
 from limen.analysis.summary import summarise
 from limen.analysis.tidy import EVERYONE
+from limen.core.columns import IDENTITY
 from limen.core.errors import InputError
 from limen.runner.refit import Refit
 from limen.store.names import fold, names_subject
@@ -33,11 +34,11 @@ def design_of(result: Refit) -> Design:
     conditions = [name for name in by if name != subject and name not in sessions]
     starts = [start for source in result.dataset.sources if (start := source.started)]
     tasks = {(name, s.protocol["name"]) for s in starts for name in s.protocol["conditions"]}
-    if len(tasks) > len(dict(tasks)) and {"subject", "session"} <= set(by):
+    if len(tasks) > len(dict(tasks)) and set(IDENTITY) <= set(by):
         names = {(start.subject, start.session): start.protocol["name"] for start in starts}
         keys = zip(fits["subject"], fits["session"], strict=True)
         fits = fits.assign(protocol=[names.get(key, "") for key in keys])
-        conditions.insert(0, "protocol")
+        conditions.append("protocol")
     return Design(fits, subject, sessions, conditions)
 
 
@@ -71,12 +72,14 @@ def runs_of(result: Refit) -> list[Run]:
     fitted = {key: rows for key, rows in positions_by_key(design.fits, by).items() if key in homes}
     varying = [name for i, name in enumerate(by) if len({key[i] for key in fitted}) > 1]
     answers = _answers(result.dataset.sources)
+    is_split = "protocol" in design.conditions and "protocol" not in by
+    protocols = design.fits.groupby("condition")["protocol"].nunique().to_dict() if is_split else {}
     runs = []
     for values, fit_rows in fitted.items():
         batch, rows = homes[values]
         fits, key = design.fits.iloc[fit_rows], dict(zip(by, values, strict=True))
-        if "protocol" in design.conditions:
-            key["protocol"] = fits["protocol"].iloc[0]
+        if is_split:
+            key["protocol"] = fits["protocol"].iloc[0] if protocols[key["condition"]] > 1 else None
         run = Run(
             batch.trials.iloc[rows],
             fits,

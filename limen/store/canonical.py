@@ -283,7 +283,7 @@ def _with_other_columns(
     for name in IDENTITY:
         if name in table and table[name].isna().all():
             del table[name]
-        elif name in table and not reading.by:
+        elif name in table and not (reading.by or reading.pooled):
             _require_labels(sheet, found[name], table[name])
     others = sheet.cells.loc[:, ~sheet.cells.columns.duplicated(keep=False)]
     taken = {*NAMES, *map(fold, table.columns)}

@@ -32,6 +32,7 @@ OPTIONS: dict[str, tuple[str, ...]] = {
 class Reading:
     columns: Mapping[str, str] = field(default_factory=dict)  # our name: theirs, or "" for none
     by: tuple[str, ...] = ()
+    pooled: bool = False  # no grouping at all, rather than the default one
     mentioned: tuple[str, ...] = ()  # words in the models' options, which may name covariates
     needs_confidence: bool = True  # if not, an unclear scale is no obstacle
     lacks_right_answer: bool = False

@@ -52,8 +52,11 @@ def read_stimulus(
 ) -> tuple[pd.Series, Coding | None]:
     """Signed levels and None, or else sides and their coding. `answers` are the response codes."""
     numbers = sheet.numbers_if_all(column)
-    if numbers is not None and (numbers < 0).any() and (numbers.abs() != 1).any():
-        return numbers, None
+    if numbers is not None and (numbers < 0).any():
+        if not numbers.isin([-1, 0, 1]).all():
+            return numbers, None
+        if (numbers == 0).any() and (numbers == 1).any():  # sides, and trials with no signal
+            return numbers, ("-1", "1")
     codes = sheet.codes(column)
     counts = codes.value_counts()
     if len(counts) > 2:
@@ -117,7 +120,8 @@ def _declared(seen: set[str], positive: str | None) -> Coding | None:
 
 
 def _known(seen: set[str]) -> Coding | None:
-    return next((coding for coding in _CODINGS if seen <= set(coding)), None)
+    opposites = [(f"-{code}", code) for code in seen if code[:1].isdigit() and f"-{code}" in seen]
+    return next((coding for coding in (*_CODINGS, *opposites) if seen <= set(coding)), None)
 
 
 def _signs(codes: pd.Series, coding: Coding) -> pd.Series:

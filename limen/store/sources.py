@@ -97,6 +97,8 @@ def read_data(data: Data, reading: Reading, progress: Progress | None = None) ->
         sources = _read_paths(list(map(Path, paths)), own, notes, progress)
     for source in sources if reading.participants else ():
         source.trials = with_participants(source.name, source.trials, participants)
+    if reading.columns and all(source.events for source in sources):
+        raise InputError("--column is for other tools' tables, and these are sessions. Remove it.")
     by = _grouping(sources, reading, notes)
     return Dataset(sources, by, notes + _gather_notes(sources))
 
@@ -231,6 +233,8 @@ def _without_simulated(sources: list[Source], named: list[Path], notes: list[str
 
 
 def _grouping(sources: list[Source], reading: Reading, notes: list[str]) -> list[str]:
+    if reading.pooled:
+        return []
     by = list(reading.by) or [n for n in IDENTITY if any(n in one.trials for one in sources)]
     if not reading.by and not _identity_tells_apart(sources):
         notes.append("Each file is fitted by itself; --by pools them, as in --by subject")

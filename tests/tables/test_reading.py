@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import limen
+from limen.analysis import models
 from limen.analysis.models.csd import fit_csd
 from limen.core.errors import InputError
 from limen.store.reading import Reading
@@ -87,6 +88,7 @@ SAME = {
     "0/1": (with_sides((0, 1), (0, 1)), {}),
     "1/2": (with_sides((1, 2), (1, 2)), {}),
     "words": (with_sides(("Left", "Right"), ("left", "RIGHT ")), {}),
+    "the levels as answers": (with_sides((-1, 1), (-45, 45)), {}),
     "booleans": (with_sides((False, True), (0, 1)), {}),
     "shared labels": (with_sides(("senkrecht", "waagrecht"), ("senkrecht", "waagrecht")), {}),
     "keys": (CLEAN.assign(response=coded(CLEAN["response"], "z", "m")), {"positive": "m"}),
@@ -161,6 +163,23 @@ def test_a_declared_scale_that_the_reports_belie_is_refused(fit_file):
         fit_file(CLEAN.assign(confidence=CLEAN.confidence / 100), confidence_scale="0-1")
     with pytest.raises(InputError, match="other side of the scale"):
         fit_file(CLEAN, confidence_scale="full-range")
+
+
+def test_a_column_that_may_be_confidence_is_pointed_out(fit_file):
+    fits = fit_file(CLEAN.rename(columns={"confidence": "cont_rating"}), None)
+    assert "--column confidence=cont_rating" in fits.attrs["notes"][0]
+
+
+def test_a_misspelt_reading_option_is_told_from_every_models_options():
+    with pytest.raises(InputError, match="did you mean 'confidence_scale'"):
+        limen.fit(CLEAN, confidence="0-100")
+    for name in models.names():
+        for option in models.load(name).SETTINGS.model_fields:
+            with pytest.raises(InputError) as refusal:
+                limen.fit("no such file", name, **{option: object()})
+            assert "is not known; did you mean" not in str(refusal.value) or "object" in str(
+                refusal.value
+            )
 
 
 def test_an_unclear_scale_does_not_hold_up_a_probit(fit_file, expected):
@@ -271,6 +290,15 @@ def test_a_ratio_stands_in_for_the_two_numbers():
         limen.fit(ratios.assign(r=-np.log(ratios["r"])), columns={"log_ratio": "r"}),
     ):
         assert value(fits, "weber", "w") == pytest.approx(0.1305, abs=1e-4)
+
+
+def test_catch_trials_do_not_turn_sides_into_levels():
+    sides = CLEAN.assign(stimulus=SIDE.where(CLEAN.index % 9 > 0, 0))
+    assert "sigma" not in set(limen.fit(sides)["parameter"])
+
+
+def test_an_empty_grouping_pools_everything():
+    assert set(limen.fit(CLEAN, "probit", by=[])["n_trials"]) == {160}
 
 
 def test_a_callers_frame_is_left_alone(expected):

@@ -9,11 +9,12 @@ from matplotlib.axes import Axes
 
 from limen.analysis.estimates import Floats
 from limen.analysis.plots import BLUE, INK, PALE, SERIES, Plot, Runs, parameter
-from limen.analysis.plots.drawing import legend_above, log_axis, shortened
+from limen.analysis.plots.drawing import legend_above, log_axis, place_x_label, shortened
 from limen.analysis.run import Run
 from limen.analysis.summary import is_geometric, mean_interval
 
 _MOST_LABELS = 24
+_MOST_SERIES = 3
 _FEWEST_RETESTED = 3
 
 
@@ -37,12 +38,9 @@ def by_condition(axes: Axes, runs: Runs, model: str, name: str) -> None:
 
 
 def by_run(axes: Axes, runs: Runs, model: str, name: str) -> None:
-    """Each run's estimate and 95% interval, along subjects, or else sessions, or else runs."""
+    """Each run's estimate and 95% interval, along subjects, sessions or conditions."""
     fitted = _fitted(runs, model, name)
-    along = next(
-        (role for role in ("subject", "session") if len({getattr(r, role) for r in fitted}) > 1),
-        "label",
-    )
+    along = _best_axis(fitted)
     places = _split(fitted, lambda run: getattr(run, along))
     if len(places) > _MOST_LABELS and along == "subject":
         ranked = sorted(places, key=lambda label: _values(places[label], model, name).mean())
@@ -52,7 +50,7 @@ def by_run(axes: Axes, runs: Runs, model: str, name: str) -> None:
         for place, own in enumerate(places.values())
         for i, run in enumerate(own)
     }
-    series = _split(fitted, lambda run: run.condition if along != "label" else "")
+    series = _split(fitted, lambda run: run.condition if along != "condition" else "")
     is_crowded = len(fitted) > 60
     for i, (label, members) in enumerate(
         zip(_labels(series, model, name), series.values(), strict=True)
@@ -62,9 +60,11 @@ def by_run(axes: Axes, runs: Runs, model: str, name: str) -> None:
         axes.vlines(x, lower, upper, colour, linewidth=0.7 if is_crowded else 1.2, alpha=0.45)
         shown = label if 1 < len(series) <= len(SERIES) else None
         axes.plot(x, value, "o", color=colour, markersize=2.2 if is_crowded else 4.5, label=shown)
-    _categories(axes, _labels(places, model, name))
+    _categories(
+        axes, _labels(places, model, name) if len(series) == 1 else [*map(shortened, places)]
+    )
     ordered = ", in order of the estimate" if len(places) > _MOST_LABELS else ""
-    axes.set_xlabel({"subject": f"Subject{ordered}", "session": "Session", "label": ""}[along])
+    axes.set_xlabel({"subject": f"Subject{ordered}", "session": "Session", "condition": ""}[along])
     _value_axis(axes, "y", fitted, model, name)
     legend_above(axes)
 
@@ -99,13 +99,20 @@ def comparisons(runs: Runs, model: str, name: str) -> list[Plot[Runs]]:
             caption = "One dot a subject, as the group model estimates them."
         found.append(Plot(partial(by_condition, model=model, name=name), title, caption))
     elif len(fitted) > 1:
-        caption = "Each run's estimate and its 95% interval."
+        caption = "Each run's estimate and its 95% interval. Repeats stand side by side, in order."
         found.append(Plot(partial(by_run, model=model, name=name), title, caption))
     retested = {first.subject for first, _ in _pairs(runs, model, name)}
     if len(retested) >= _FEWEST_RETESTED and not is_shrunk:
         caption = "Sessions that agree lie on the line."
         found.append(Plot(partial(retest, model=model, name=name), f"{title}: retest", caption))
     return found
+
+
+def _best_axis(runs: Runs) -> str:
+    if len({run.subject for run in runs}) > 1:
+        return "subject"
+    fits_a_legend = len({run.condition for run in runs}) <= _MOST_SERIES
+    return "session" if fits_a_legend and len({run.session for run in runs}) > 1 else "condition"
 
 
 def _fitted(runs: Runs, model: str, name: str) -> list[Run]:
@@ -151,8 +158,9 @@ def _categories(axes: Axes, labels: list[str]) -> None:
     axes.set_xticks(range(len(shown)), shown, **(slant if is_tight else {}))  # type: ignore[arg-type]
     if is_tight:
         box, room = axes.get_position(), 0.01 * max(map(len, shown)) - 0.03
-        axes.set_position((box.x0, box.y0 + room, box.width, box.height - room))
-        axes.xaxis.set_label_coords(0.5, -(room + 0.1) / (box.height - room))
+        indent = max(0, 0.0135 * len(shown[0]) - box.x0)  # for the first label's overhang
+        axes.set_position((box.x0 + indent, box.y0 + room, box.width - indent, box.height - room))
+        place_x_label(axes, 0.3 + 3 * room)
 
 
 def _value_axis(

@@ -21,11 +21,12 @@ def onset_timing(axes: Axes, trials: pd.DataFrame) -> None:
     errors = onset_errors_ms(trials)
     axes.axhline(0, color=PALE, linewidth=1, zorder=0)
     axes.plot(np.arange(1, len(errors) + 1), errors, ".", color=BLUE, markersize=4)
+    axes.locator_params("x", integer=True)
     axes.set(xlabel="Presentation", ylabel="Onset after the planned time (ms)")
 
 
 def delivered_gain(axes: Axes, trials: pd.DataFrame) -> None:
-    """Measured over commanded amplitude, against the level."""
+    """Measured over commanded peak velocity, against the level."""
     measured = trials[trials["gain"].notna() & (trials["commanded"] != 0)]
     level, units = measured["commanded"].abs(), measured["unit"].unique()
     axes.axhline(1, color=PALE, linewidth=1, zorder=0)
@@ -55,7 +56,7 @@ TIMING = Plot(
 GAIN = Plot(
     delivered_gain,
     "Delivered motion",
-    "Each trial's amplitude, from the platform's feedback.",
+    "Each trial's peak velocity, from the platform's feedback.",
     applies=lambda trials: "gain" in trials and bool(trials["gain"].notna().any()),
 )
 TRACE = Plot(

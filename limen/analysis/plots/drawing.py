@@ -13,6 +13,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from matplotlib.transforms import ScaledTranslation
 from numpy.typing import ArrayLike
 
 from limen.analysis.estimates import Floats
@@ -63,9 +64,14 @@ def drawn(plot: Plot[Subject], subject: Subject) -> Iterator[Figure]:
         )
         # Placing the labels by hand spares measuring every tick, a third of the time to draw.
         axes.yaxis.set_label_coords((0.17 - left) / (width - left - right), 0.5)
-        axes.xaxis.set_label_coords(0.5, (0.2 - bottom) / (_HEIGHT_IN - bottom - top))
+        place_x_label(axes, bottom - 0.2)
         plot.draw(axes, subject)
         yield figure
+
+
+def place_x_label(axes: Axes, below_in: float) -> None:
+    down = ScaledTranslation(0, -below_in, axes.figure.dpi_scale_trans)
+    axes.xaxis.set_label_coords(0.5, 0, axes.transAxes + down)
 
 
 def save(figure: Figure, path: Path) -> None:

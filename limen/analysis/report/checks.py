@@ -76,7 +76,7 @@ def _motion(sessions: Sequence[Session], trials: pd.DataFrame) -> Iterator[Check
         yield Check("Motion", "Not measured: the fits use the commanded levels.", None)
         return
     finding = (
-        f"Feedback gave the amplitude in {len(gains):,} of {trials['time_s'].count():,} trials: a "
+        f"Feedback gave the peak in {len(gains):,} of {trials['time_s'].count():,} trials: a "
         f"median of {gains.median():.1%} of the command (range {gains.min():.1%} to "
         f"{gains.max():.1%}), {1e3 * trials['lag_s'].median():.0f} ms behind it."
     )

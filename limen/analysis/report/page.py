@@ -86,7 +86,8 @@ def _title(contents: Contents) -> str:
         others = len(contents.sources) - 1
         return Path(contents.sources[0]).name + (f" and {others:,} more" if others else "")
     subjects = {start.subject for start in starts}
-    protocols = ", ".join(dict.fromkeys(start.protocol["name"] for start in starts))
+    names = dict.fromkeys(start.protocol["name"] for start in starts)
+    protocols = ", ".join(names) if len(names) <= 2 else f"{len(names)} protocols"
     who = starts[0].subject if len(subjects) == 1 else f"{len(subjects):,} subjects"
     when = f"session {starts[0].session}" if len(starts) == 1 else f"{len(starts):,} sessions"
     return f"{who}, {when}: {protocols}"
