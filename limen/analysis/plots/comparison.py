@@ -99,7 +99,9 @@ def comparisons(runs: Runs, model: str, name: str) -> list[Plot[Runs]]:
             caption = "One dot a subject, as the group model estimates them."
         found.append(Plot(partial(by_condition, model=model, name=name), title, caption))
     elif len(fitted) > 1:
-        caption = "Each run's estimate and its 95% interval. Repeats stand side by side, in order."
+        caption = "Each run's estimate and its 95% interval."
+        if _best_axis(fitted) != "session" and _pairs(runs, model, name):
+            caption += " Sessions stand side by side, in order."
         found.append(Plot(partial(by_run, model=model, name=name), title, caption))
     retested = {first.subject for first, _ in _pairs(runs, model, name)}
     if len(retested) >= _FEWEST_RETESTED and not is_shrunk:
