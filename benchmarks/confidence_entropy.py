@@ -1,6 +1,6 @@
 """The confidence-entropy selector beside psi and the staircase, on simulated subjects.
 
-python benchmarks/confidence_entropy.py [--runs 1000] [PART...]
+python benchmarks/confidence_entropy.py [--runs 600] [PART...]
 
 The parts are default, learnt, lapses, stopping and patient. Subjects follow the CSD model, with σ
 from 0.3 to 3, k from 0.5 to 3 and μ = 0.3σ. Every design gets the same subjects and random streams.
@@ -85,7 +85,7 @@ def main():
     parts = {part.__name__: part for part in (default, learnt, lapses, stopping, patient)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
-    parser.add_argument("--runs", type=int, default=1000)
+    parser.add_argument("--runs", type=int, default=600)
     given = parser.parse_args()
     logging.disable(logging.WARNING)
     fits = [table for name in given.parts for table in parts[name](range(given.runs))]

@@ -42,10 +42,7 @@ def by_brute_force(stimulus, response, percent):
         habit = ((percent == c).sum() - 1 + 20 / 11) / (len(percent) + 19)
         weight *= (ndtr(mean - lower) - ndtr(mean - upper) + stray * habit) / (ndtr(mean) + stray)
     return {
-        name: [
-            np.average(values, weights=weight),
-            *np.quantile(values, [0.025, 0.975], weights=weight, method="inverted_cdf"),
-        ]
+        name: np.quantile(values, [0.5, 0.025, 0.975], weights=weight, method="inverted_cdf")
         for name, values in (("sigma", log_sigma), ("m_ratio", log_m), ("k", np.log(k)))
     }
 
@@ -54,8 +51,8 @@ def by_brute_force(stimulus, response, percent):
 def test_the_quadrature_agrees_with_brute_force(seed, k):
     trials = observe(seed, 25, mu=0.3, k=k, levels=(0.5, 0.9, 2), resolution=5)
     fit, expected = fit_threshold(*trials, 5), by_brute_force(*trials)
-    for name, (mean, *limits) in expected.items():
-        assert np.log(fit[name].value[0]) == pytest.approx(mean, abs=0.025)
+    for name, (median, *limits) in expected.items():
+        assert np.log(fit[name].value[0]) == pytest.approx(median, abs=0.025)
         assert np.log(np.ravel(fit[name])[1:]) == pytest.approx(limits, abs=0.09)
 
 

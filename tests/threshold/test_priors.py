@@ -54,6 +54,7 @@ def test_a_subjects_own_runs_give_their_own_prior(lab):
     own = limen.learn_priors(lab, subject="P11")
     assert own.source == "2 runs of 1 subject"
     assert own.priors.of("yaw").sigma.median == pytest.approx(2 * np.exp(0.45), rel=0.3)
+    assert 0.2 < own.priors.of("yaw").sigma.spread < 0.6
     with pytest.raises(InputError, match="no subject 'P99'"):
         limen.learn_priors(lab, subject="P99")
 

@@ -1,6 +1,8 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
-from scipy.special import entr
+from scipy.special import entr, ndtr
 
 from limen.analysis.threshold.priors import Priors
 from limen.core.draws import Draws
@@ -117,3 +119,17 @@ def test_a_long_run_stays_near_sigma():
 def test_a_task_with_no_right_answer_is_refused():
     with pytest.raises(InputError, match="needs an amplitude"):
         load_protocol("tilt-aftereffect", {"selector.kind": "confidence-entropy"})
+
+
+def test_the_example_in_the_docs_runs(monkeypatch):
+    page = (Path(__file__).parents[2] / "docs/models/threshold.md").read_text(encoding="utf-8")
+    random = np.random.default_rng(0)
+
+    def ask(stimulus):
+        evidence = random.normal(stimulus / 2)
+        return np.sign(evidence), round(100 * ndtr(abs(evidence)))
+
+    names = {"ask": ask}
+    monkeypatch.setattr(np.random, "choice", random.choice)
+    exec(page.split("```python")[1].split("```")[0], names)
+    assert names["fit"]["sigma"].lower < 2 < names["fit"]["sigma"].upper

@@ -49,6 +49,6 @@ def methods(run: Run) -> str:
         priors.insert(0, f"sigma at the typical stimulus ({SPREAD_ABOUT_STIMULI:g})")
     return (
         f"σ was estimated with limen's threshold model, a Bayesian fit of {fitted}, with lapses. "
-        "The estimate is the posterior mean of log σ, with a central 95% credible interval. The "
+        "The estimate is the posterior median, with a central 95% credible interval. The "
         f"priors were heavy-tailed, with these medians (and spreads): {', '.join(priors)}."
     )

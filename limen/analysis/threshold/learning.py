@@ -97,8 +97,10 @@ def predict(
         logs += np.log(Prior.stated(name, [DEFAULTS]).density(centres[None]))
     weights = np.exp(logs - logs.max())
     weights /= weights.sum()
-    centre = weights.sum(axis=0) @ centres
-    variance = weights.sum(axis=0) @ (centres - centre) ** 2 + weights.sum(axis=1) @ spreads**2
+    # Quantiles and not moments, which would count the tails that the model adds again.
+    below = weights.sum(axis=0).cumsum()
+    low, centre, high = np.interp([0.16, 0.5, 0.84], below, centres + _STEP / 2)
+    variance = ((high - low) / 2) ** 2 + weights.sum(axis=1) @ spreads**2
     median = centre if name == "bias" else np.exp(centre + evidence.origin)
     return {"median": float(f"{median:.3g}"), "spread": round(float(np.sqrt(variance)), 2)}
 

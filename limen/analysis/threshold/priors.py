@@ -85,7 +85,7 @@ SPREAD_ABOUT_STIMULI = 0.6  # of log σ, about the typical stimulus of a table w
 
 
 def spanning(smallest: float, largest: float) -> Priors:
-    """σ's prior for a selector that may go anywhere between these levels: wide, to suit patients."""
+    """σ's prior for a selector that ranges between these levels: wide, to suit patients."""
     smallest = max(smallest, largest / 256)  # a floor is set far lower than any σ is expected
     spread = max(log(largest / smallest) / 2.5, SPREAD_ABOUT_STIMULI)
     median = float(f"{sqrt(smallest) * sqrt(largest):.3g}")

@@ -88,18 +88,18 @@ def solve(trials: Trials, priors: list[Priors], rows: Integers) -> Iterator[Solv
 def summarise(solved: Solved) -> Fit:
     _, trials, typical, _, (marginals, bias_step, used_reports) = solved
     log_sigma, bias = marginals["sigma"], marginals["bias"]
-    sigma = Estimate(*typical * np.exp([log_sigma.mean(), *_smooth_interval(log_sigma)]))
+    sigma = Estimate(*typical * np.exp(_median_and_interval(log_sigma)))
     size, rows = log_sigma.values.shape
     spread_out = bias.values[:, :, None] + bias_step[:, None, None] * _WITHIN_A_STEP
     mu = spread_out.reshape(size, rows, -1) * np.exp(log_sigma.values)[:, :, None]
-    mu_limits = _interval(Marginal(mu.reshape(size, -1), bias.weights.repeat(3, axis=1) / 3))
+    mu_marginal = Marginal(mu.reshape(size, -1), bias.weights.repeat(3, axis=1) / 3)
+    mu_limits = _quantiles(mu_marginal, 0.025, 0.975)
     lapse = Estimate.normal(marginals["lapse"].mean(), marginals["lapse"].sd())
-    m = marginals["m_ratio"]
     parameters = {
         "mu": Estimate(bias.mean() * sigma.value, *typical * mu_limits),
         "sigma": sigma,
         "k": _log_normal(marginals["k"]),
-        "m_ratio": Estimate(*np.exp([m.mean(), *_interval(m)])),
+        "m_ratio": Estimate(*np.exp(_quantiles(marginals["m_ratio"], 0.5, 0.025, 0.975))),
         "dead_zone": _log_normal(marginals["dead_zone"]),
         "lapse": Estimate(*MOST_LAPSES * expit(np.array(lapse))),
     }
@@ -145,21 +145,24 @@ def _log_normal(marginal: Marginal) -> Estimate:
     return Estimate.log_normal(np.exp(marginal.mean()), marginal.sd())
 
 
-def _interval(marginal: Marginal) -> Floats:
-    """The central 95% of many points in any order."""
+def _quantiles(marginal: Marginal, *shares: float) -> Floats:
+    """Of many points in any order."""
     order = np.argsort(marginal.values, axis=1)
     below = np.take_along_axis(marginal.weights, order, axis=1).cumsum(axis=1)
     sets = np.arange(len(order))
-    places = [order[sets, (below >= share).argmax(axis=1)] for share in (0.025, 0.975)]
+    places = [order[sets, (below >= share).argmax(axis=1)] for share in shares]
     return np.array([marginal.values[sets, place] for place in places])
 
 
-def _smooth_interval(marginal: Marginal) -> Floats:
-    """The central 95% of a rising grid. Interpolating z-scores is exact for a normal."""
+def _median_and_interval(marginal: Marginal) -> Floats:
+    """Of a rising grid. Interpolating z-scores is exact for a normal.
+
+    With few errors the tail towards σ = 0 is long, and would drag a mean with it.
+    """
     edges = (marginal.values[:, 1:] + marginal.values[:, :-1]) / 2
     z = ndtri(marginal.weights.cumsum(axis=1)[:, :-1].clip(1e-12, 1 - 1e-12))
     sets, limits = np.arange(len(z)), []
-    for target in (-Z95, Z95):
+    for target in (0, -Z95, Z95):
         left = ((z < target).sum(axis=1) - 1).clip(0, z.shape[1] - 2)
         along = (target - z[sets, left]) / (z[sets, left + 1] - z[sets, left])
         limits.append(edges[sets, left] + along.clip(0, 1) * np.diff(edges)[sets, left])
