@@ -17,7 +17,7 @@ from limen.analysis.threshold.learning import learn_priors
 from limen.analysis.threshold.priors import Priors, PriorSet
 from limen.analysis.threshold.summary import Trials
 from limen.core.errors import InputError, suggest
-from limen.runner.refit import Refit, flatten, names_in, refit
+from limen.runner.refit import Refit, flatten, refit
 from limen.store.saving import save_text
 from limen.store.sources import Data
 
@@ -55,7 +55,7 @@ def learn(
     **options: object,
 ) -> Learnt:
     """As `limen priors`. The other arguments are those of `limen.fit`; each group is one run."""
-    return learn_from(refit(data, ["threshold"], names_in(by), columns, flatten(options)), subject)
+    return learn_from(refit(data, ["threshold"], by, columns, flatten(options)), subject)
 
 
 def learn_from(fitted: Refit, subject: str | None = None) -> Learnt:
