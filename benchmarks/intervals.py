@@ -104,7 +104,7 @@ def ratings():
     report("sdt, 200 trials", fit, d_prime=1.5, c=0.2, criterion=0.95, log_beta=0.3, hit_rate=hit)
 
 
-def groups(runs=150):
+def groups(runs=50):
     """16 subjects in 2 conditions, whose logs differ by 0.3."""
     random, subject, shift = np.random.default_rng(4), np.repeat(range(16), 2), [-0.15, 0.15] * 16
     layout, found = Layout(subject, {"condition": ["a", "b"] * 16}), {"m_ratio": [], "sigma": []}
