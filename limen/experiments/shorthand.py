@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from limen.analysis.threshold.priors import read_priors
 from limen.core.document import Section, assign
@@ -11,16 +11,21 @@ from limen.core.errors import InputError, suggest
 from limen.core.settings import BadValue
 from limen.core.stimuli import STIMULI
 from limen.experiments.observers import OBSERVERS
-from limen.experiments.selectors import SELECTORS
+from limen.experiments.sections import Stop
+from limen.experiments.selectors import SELECTORS, SelectorSettings
 
 # At the top level, these are defaults for every condition.
 INHERITED_KEYS = ("stimulus", "selector", "trials", "observer", "stop", "priors")
 _KINDS = {"stimulus": STIMULI, "selector": SELECTORS, "observer": OBSERVERS}
+_TURNS = {"kind": 0, "max": 1}
 
 
 def apply_overrides(document: Section, overrides: Mapping[str, Any]) -> None:
-    """Kinds go first, since changing one drops the keys that only the old kind knew."""
-    for dotted_key in sorted(overrides, key=lambda key: not key.endswith(".kind")):
+    """A new `kind` or `max` also changes what the file says against it.
+
+    So these go first, and never change another override.
+    """
+    for dotted_key in sorted(overrides, key=lambda key: _TURNS.get(key.rpartition(".")[2], 2)):
         path = dotted_key.split(".")
         assign(document, dotted_key, overrides[dotted_key])
         holders = [document]
@@ -36,6 +41,11 @@ def apply_overrides(document: Section, overrides: Mapping[str, Any]) -> None:
             kind = _find(document, path)
             for holder in holders:
                 _drop_foreign_keys(_find(holder, path[:-1]), path[-2], kind)
+                if path[-2] == "selector":
+                    _drop_foreign_rules(_find(holder, [*path[:-2], "stop"]), kind)
+        if path[-2:] == ["selector", "max"]:
+            for holder in holders:
+                _lower_to_max(_find(holder, path[:-1]), _find(document, path), document)
 
 
 def read_named_priors(document: Section, folder: Path) -> None:
@@ -65,6 +75,29 @@ def _drop_foreign_keys(section: object, family: str, kind: object) -> None:
         with suppress(BadValue):  # validation reports an unknown kind
             for key in set(section) - set(_KINDS[family].settings_class(kind).model_fields):
                 del section[key]
+
+
+def _drop_foreign_rules(stop: object, kind: object) -> None:
+    if isinstance(stop, Section):
+        with suppress(BadValue):
+            selector = cast(type[SelectorSettings], SELECTORS.settings_class(kind))
+            for rule in Stop.model_fields.keys() - selector.stops_on - {"min_trials"}:
+                stop.pop(rule, None)
+
+
+def _lower_to_max(selector: object, largest: Any, document: Section) -> None:
+    """Bring `start` down to it, and drop the `levels` above it, be they its own or inherited."""
+    if not isinstance(selector, Section):
+        return
+    defaults = document.get("selector")
+    whole = defaults.under(selector) if isinstance(defaults, Section) else selector
+    with suppress(TypeError, ValueError):  # validation reports what is not a number
+        if float(whole.get("start") or 0) > float(largest) > 0:
+            selector.put("start", largest, whole.origins["start"])
+        if isinstance(levels := whole.get("levels"), list):
+            kept = [level for level in levels if float(level) <= float(largest)]
+            if 0 < len(kept) < len(levels):
+                selector.put("levels", kept, whole.origins["levels"])
 
 
 def expand(document: Section, protocol_keys: list[str]) -> Section:

@@ -132,6 +132,33 @@ def test_changing_the_selector_kind_keeps_the_shared_keys(load):
     assert selector.stated_levels() == (16, 8, 4, 2, 1, 0.5, 0.25)
 
 
+@pytest.mark.parametrize("name", ["yaw-threshold", "yaw-quick", "heading", "vestibular-battery"])
+@pytest.mark.parametrize("kind", ["staircase", "constant", "random", "psi", "confidence-entropy"])
+def test_a_new_kind_and_a_low_max_suit_every_motion_protocol(name, kind):
+    protocol = load_protocol(name, {"selector.max": 1.5, "selector.kind": kind})
+    for condition in protocol.conditions.values():
+        assert condition.selector.kind == kind
+        assert condition.selector.level_range()[1] <= 1.5
+        keeps_rule = name == "yaw-quick" and kind in ("psi", "confidence-entropy")
+        assert condition.stop.rules() == ({"interval_ratio"} if keeps_rule else set())
+
+
+def test_a_low_max_changes_the_file_and_no_other_override():
+    def selector(name, overrides):
+        return next(iter(load_protocol(name, overrides).conditions.values())).selector
+
+    assert selector("yaw-threshold", {"selector.max": 2}).start == 2
+    assert selector("yaw-threshold", {"conditions.yaw.selector.max": 3}).start == 3
+    assert selector("heading", {"selector.max": 3}).levels == (0.5, 1, 2)
+    assert selector("grating-metad", {"selector.kind": "staircase"}).first_level() == 4
+    with pytest.raises(InputError, match="3 must lie between"):
+        selector("yaw-threshold", {"selector.start": 3, "selector.max": 2})
+    with pytest.raises(InputError, match=r"selector\.max: should be a valid number"):
+        selector("yaw-threshold", {"selector.max": "wide"})
+    with pytest.raises(InputError, match=r"selector\.start: must be given"):
+        selector("dots-weber", {"selector.start": None})
+
+
 def test_a_bad_override_is_blamed_on_the_option(load):
     with pytest.raises(InputError, match=r"--set selector\.mx: unknown key; did you mean 'max'"):
         load(MINIMAL, selector__mx=3)

@@ -13,6 +13,7 @@ stimulus:
 selector:
   kind: constant
   levels: [1]               # aim for 70 to 80% right
+  max: 16                   # for --set selector.kind=staircase, to find that level
 
 conditions:
   grating:

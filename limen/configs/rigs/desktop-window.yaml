@@ -1,6 +1,7 @@
 # For rehearsing gratings and dots in a window on any desktop, or under Xvfb. Sizes and timing
 # are only nominal, so its sessions are marked simulated.
 name: desktop-window
+description: A window on any desktop, for rehearsal
 display:
   driver: psychopy
   fullscreen: false

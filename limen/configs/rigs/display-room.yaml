@@ -1,5 +1,6 @@
 # An example of a real screen. Copy it with 'limen init display-room', and measure your own.
 name: display-room
+description: A real screen, to copy and measure
 display:
   driver: psychopy
   screen: 0                 # 1 for a second screen

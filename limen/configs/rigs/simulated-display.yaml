@@ -1,5 +1,6 @@
-# A dry run's default rig for gratings and dots. With --responder window it opens a window.
+# A dry run's default rig for gratings and dots.
 name: simulated-display
+description: The display of a dry run
 display:
   driver: simulated
   size_px: [1024, 768]

@@ -1,5 +1,6 @@
 # A dry run's default rig: an ideal six-axis platform, and a simulated subject.
 name: simulated-platform
+description: The platform of a dry run
 platform:
   driver: simulated
   geometry: mb-e-6dof-12

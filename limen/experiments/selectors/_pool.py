@@ -69,5 +69,9 @@ class PoolSettings(SelectorSettings):
         """The pool in rising order, for a selector that must have a choice."""
         levels = tuple(sorted(set(self.pool(task))))
         if len(levels) < 2:
-            raise BadValue("levels", f"{self.kind} needs at least two to choose from")
+            raise BadValue(
+                "levels",
+                f"{self.kind} needs at least two to choose from; list more, or leave this empty "
+                "(--set selector.levels=) for levels up to max",
+            )
         return levels

@@ -16,7 +16,7 @@ Decibels = Annotated[float, Field(gt=0, le=48)]
 
 class StaircaseSettings(SelectorSettings):
     kind: str = "staircase"
-    start: PositiveFloat
+    start: PositiveFloat | None = None  # by default, a quarter of max
     max: PositiveFloat
     min: PositiveFloat | None = None  # by default, a thousandth of max
     down: PositiveInt = 3  # right answers in a row for a step down
@@ -32,7 +32,7 @@ class StaircaseSettings(SelectorSettings):
     @model_validator(mode="after")
     def _check_levels(self) -> Self:
         floor, ceiling = self.level_range()
-        if not floor <= self.start <= ceiling:
+        if self.start is not None and not floor <= self.start <= ceiling:
             raise BadValue(
                 "start", f"{self.start:g} must lie between min ({floor:g}) and max ({ceiling:g})"
             )
@@ -48,6 +48,9 @@ class StaircaseSettings(SelectorSettings):
     def level_range(self) -> tuple[float, float]:
         return self.min or self.max / 1000, self.max
 
+    def first_level(self) -> float:
+        return self.start or max(self.level_range()[0], self.max / 4)
+
     def check(self, task: Task) -> None:
         if not task.stimulus.has_right_answer:
             raise BadValue("kind", "a staircase needs a task with a right answer")
@@ -55,8 +58,8 @@ class StaircaseSettings(SelectorSettings):
             if self.steps != "linear":
                 raise BadValue("steps", "a number of dots needs 'steps: linear'")
             for key in ("start", "step", "min", "max"):
-                if getattr(self, key) % 1:
-                    raise BadValue(key, "must be a whole number")
+                if (value := getattr(self, key)) is None or value % 1:
+                    raise BadValue(key, "must be given, as a whole number")
 
     def build(self, task: Task) -> Selector:
         return Staircase(self, larger_is_harder=task.stimulus.is_count)
@@ -75,7 +78,7 @@ class Staircase(Selector):
         self._harder = +1 if larger_is_harder else -1
         self._settings = settings
         self._floor, self._ceiling = settings.level_range()
-        self.level = self._exact_level = settings.start
+        self.level = self._exact_level = settings.first_level()
         self.reversals = 0
         self._right_in_a_row = 0
         self._direction = 0
