@@ -14,7 +14,7 @@ Interval = tuple[float, float, float]
 
 # Thresholds and gains spread by factors, so they are averaged as logarithms.
 _GEOMETRIC = re.compile(r"sigma|k|slope|w|threshold.*")
-_FEWEST_RETESTED = 3
+FEWEST_RETESTED = 3
 
 
 def is_geometric(parameter: str) -> bool:
@@ -50,7 +50,7 @@ def _statistics(
     means = np.bincount(subjects, values) / sizes
     yield "geometric_mean" if log else "mean", back(mean_interval(means)), len(means)
     retested = int((sizes > 1).sum())
-    if retested >= _FEWEST_RETESTED:
+    if retested >= FEWEST_RETESTED:
         again = sizes[subjects] > 1
         icc, repeatability = agreement(values[again], pd.factorize(subjects[again])[0])
         yield "icc", icc, retested

@@ -11,11 +11,10 @@ from limen.analysis.estimates import Floats
 from limen.analysis.plots import BLUE, INK, PALE, SERIES, Plot, Runs, parameter
 from limen.analysis.plots.drawing import legend_above, log_axis, place_x_label, shortened
 from limen.analysis.run import Run
-from limen.analysis.summary import is_geometric, mean_interval
+from limen.analysis.summary import FEWEST_RETESTED, is_geometric, mean_interval
 
 _MOST_LABELS = 24
 _MOST_SERIES = 3
-_FEWEST_RETESTED = 3
 
 
 def by_condition(axes: Axes, runs: Runs, model: str, name: str) -> None:
@@ -104,7 +103,7 @@ def comparisons(runs: Runs, model: str, name: str) -> list[Plot[Runs]]:
             caption += " Sessions stand side by side, in order."
         found.append(Plot(partial(by_run, model=model, name=name), title, caption))
     retested = {first.subject for first, _ in _pairs(runs, model, name)}
-    if len(retested) >= _FEWEST_RETESTED and not is_shrunk:
+    if len(retested) >= FEWEST_RETESTED and not is_shrunk:
         caption = "Sessions that agree lie on the line."
         found.append(Plot(partial(retest, model=model, name=name), f"{title}: retest", caption))
     return found
