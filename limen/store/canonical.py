@@ -8,12 +8,11 @@ import pandas as pd
 from limen.core.columns import IDENTITY
 from limen.core.errors import InputError, suggest
 from limen.store.confidence import full_range_side, read_confidence
-from limen.store.names import NAMES, find_column, fold, match_columns
+from limen.store.names import NAMES, Found, find_column, fold, match_columns
 from limen.store.reading import Reading
 from limen.store.sheet import Sheet
 from limen.store.sides import read_response, read_stimulus, truths
 
-Found = dict[str, str]  # our name: their header
 
 _STATES = {
     "phase": ("test", "practice"),

@@ -9,10 +9,9 @@ import pandas as pd
 from limen.core.columns import IDENTITY
 from limen.core.errors import InputError
 from limen.store.confidence import MOST_RATINGS
-from limen.store.names import OUTCOMES, VECTORS, fold
+from limen.store.names import OUTCOMES, VECTORS, Found, fold
 from limen.store.sheet import Sheet
 
-Found = dict[str, str]  # our name: their header
 
 _TRIAL_COLUMNS = ("stimulus", "response", "confidence", "correct", "count")
 _SIGNS = {  # of the stimulus and the response

@@ -6,6 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from limen.core.columns import COLUMNS, FOREIGN_COLUMNS
 from limen.core.errors import InputError, suggest
 
+Found = dict[str, str]  # our name: their header
+
 NAMES = (*COLUMNS, *FOREIGN_COLUMNS)
 VECTORS = ("nr_s1", "nr_s2")
 OUTCOMES = ("hits", "misses", "false_alarms", "correct_rejections")

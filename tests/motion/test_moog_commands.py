@@ -123,6 +123,13 @@ def test_commissioning_moves_nothing_until_the_chair_is_confirmed_empty(lab, lim
     assert "start" in lab.commands() and lab.emulator.base.phase == "idle"
 
 
+def test_the_emulators_log_replaces_no_file(limen_cli, tmp_path):
+    (tmp_path / "frames.csv").write_text("kept")
+    done = limen_cli("emulate", "moog-legacy", "--log", "frames.csv", status=2)
+    assert "name a new file" in done.stderr
+    assert (tmp_path / "frames.csv").read_text() == "kept"
+
+
 def test_preview_draws_a_motion_and_refuses_one_that_cannot_be_played(limen_cli, tmp_path):
     limen_cli("preview", "heading", "--stimulus", "-8", "--out", "a.png")
     assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")

@@ -48,6 +48,8 @@ def test_the_totals_equal_the_statistics_of_the_runs(tmp_path):
     fitted = runs.dropna(subset="estimate")
     overrides = {"practice.trials": 0, "probit.method": "ml"}
     study = limen.simulate("yaw-threshold", 60, 20, "probit", overrides=overrides, jobs=1)
+    bare = {"practice.trials": 0, "method": "ml"}
+    assert study.equals(limen.simulate("yaw-threshold", 60, 20, "probit", overrides=bare, jobs=1))
     row = study.query("parameter == 'sigma'").iloc[0]
     assert 0 < row.not_estimable == pytest.approx(1 - len(fitted) / 60)
     assert row["mean"] == pytest.approx(fitted.estimate.mean())

@@ -79,6 +79,21 @@ def test_a_sessions_report_tells_what_really_happened(tmp_path):
         assert words in page.text
 
 
+@pytest.mark.parametrize(("every", "spoilt"), [(10, 4), (100, 0)])
+def test_dropped_frames_are_counted_by_trial(tmp_path, every, spoilt):
+    def on_a_screen(event):
+        if not isinstance(event, Finished):
+            return event
+        details = {"dropped_frames": 2 * (event.attempt % every == 0)}
+        return event.model_copy(update={"delivery": replace(event.delivery, details=details)})
+
+    events = session(tmp_path, overrides={"fits.models": ["sdt"]}, dry_run=False)
+    write_results(tmp_path, list(map(on_a_screen, events)))
+    text = Page((tmp_path / "report.html").read_text("utf-8")).text
+    assert f"Frames were dropped in {spoilt} of 40 trials." in text
+    assert ("! Look Frames" in text) == bool(spoilt)
+
+
 def test_a_groups_report_and_its_figures_as_files(tmp_path, limen_cli):
     table = observer_table(subjects=3, trials=240)
     table = table.assign(

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from limen.core.errors import suggest
+from limen.core.errors import InputError, suggest
 from limen.hardware.terminal import say
 
 if TYPE_CHECKING:
@@ -41,6 +41,8 @@ def command(
     from limen.hardware.platforms.moog import moog_of
 
     settings = moog_of(rig)
+    if log and (log.exists() or not log.parent.is_dir()):
+        raise InputError(f"--log {log}: name a new file, in a folder that exists.")
     ended = threading.Event()
     for number in signal.Signals:
         if number.name in ("SIGINT", "SIGTERM", "SIGHUP"):

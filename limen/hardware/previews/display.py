@@ -18,6 +18,8 @@ from limen.hardware.vision.settings import DisplaySettings
 
 def render(stimulus: Stimulus, value: float, settings: PresenterSettings, out: Path) -> None:
     assert isinstance(settings, DisplaySettings) and isinstance(stimulus, Visual)
+    if out.suffix.lower() != ".png":  # it keeps every pixel
+        raise InputError(f"--out {out}: end the name in .png.")
     level, side = _level_and_side(stimulus, value)
     try:
         stimulus.check_levels(level, level)

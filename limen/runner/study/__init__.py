@@ -2,9 +2,10 @@
 
 import itertools
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import pandas as pd
 
@@ -13,6 +14,7 @@ from limen.core.errors import InputError
 from limen.experiments.plan import Plan
 from limen.experiments.population import Population
 from limen.experiments.protocol import Protocol, load_protocol
+from limen.experiments.shorthand import INHERITED_KEYS
 from limen.hardware.rig import Rig, load_rig
 from limen.runner.study.precision import parse_targets, trials_needed
 from limen.runner.study.rehearsal import rehearse
@@ -99,13 +101,26 @@ def _protocols(
         raise InputError(f"A study compares 1 to {MAX_DESIGNS} designs. Check --vary.")
     for name, *values in combinations:
         varied = dict(zip(vary, values, strict=True))
-        changes = {_in_protocol(key): value for key, value in {**settings, **varied}.items()}
+        changes = _in_protocol({**settings, **varied})
         yield load_protocol(str(name), changes), ({"protocol": name} if names[1:] else {}) | varied
 
 
-def _in_protocol(key: str) -> str:
-    """`probit.method` means here what it means to `limen fit`."""
-    return f"fits.options.{key}" if key.partition(".")[0] in catalogue.names() else key
+def _in_protocol(settings: Mapping[str, Any]) -> dict[str, object]:
+    """`probit.method`, or `method` with one model, means here what it means to `limen fit`.
+
+    A bare key that the protocol also has, such as `resolution`, stays the protocol's.
+    """
+    models = settings.get("fits.models")
+    bare: Set[str] = set()
+    if isinstance(models, list) and len(models) == 1:
+        options = catalogue.load(models[0]).SETTINGS.model_fields.keys()
+        bare = options - Protocol.model_fields.keys() - set(INHERITED_KEYS)
+    changes = {}
+    for key, value in settings.items():
+        path = f"{models[0]}.{key}" if models and key in bare else key
+        is_option = path.partition(".")[0] in catalogue.names()
+        changes[f"fits.options.{path}" if is_option else path] = value
+    return changes
 
 
 def _trial_counts(protocol: Protocol, at: Sequence[int], points: int) -> list[int]:
