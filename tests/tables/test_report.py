@@ -10,7 +10,9 @@ from scipy.special import ndtr
 
 from limen.analysis.plots import choices, csd, metad, sdt
 from limen.analysis.report.gallery import Gallery
+from limen.analysis.report.protocol_words import selector_words
 from limen.core.events import Finished, Noted
+from limen.experiments.protocol import load_protocol
 from limen.runner.refit import refit
 from limen.runner.reporting import report_html, runs_of
 from limen.runner.results import write_results
@@ -77,6 +79,19 @@ def test_a_sessions_report_tells_what_really_happened(tmp_path):
         "did not run to the end",
     ):
         assert words in page.text
+
+
+@pytest.mark.parametrize(
+    ("name", "overrides", "words"),
+    [
+        ("dots-weber", {}, "2-down/1-up staircase with steps of 1, starting at 4 dots"),
+        ("yaw-threshold", {"selector.steps": "fixed"}, "steps of 2 dB down and 5.38 dB up"),
+        ("heading", {"selector.kind": "staircase"}, "Creelman, 1967), starting at 4 deg"),
+    ],
+)
+def test_the_methods_name_the_staircase_that_ran(name, overrides, words):
+    [condition] = load_protocol(name, overrides).model_dump(mode="json")["conditions"].values()
+    assert words in selector_words(condition["selector"], condition["stimulus"])
 
 
 @pytest.mark.parametrize(("every", "spoilt"), [(10, 4), (100, 0)])

@@ -94,7 +94,10 @@ def _condition(
 
 def _timing(sessions: Sequence[Session]) -> Iterator[str]:
     timing = sessions[0].started.protocol["timing"]
-    if all(s.has_motion and s.started.rig.get("sound") and not s.started.dry_run for s in sessions):
+    heard = (
+        s.has_motion and s.started.rig.get("sound") and not s.started.dry_run for s in sessions
+    )
+    if timing["cue_s"] and all(heard):
         yield f"Masking noise began {1e3 * timing['cue_s']:g} ms before each motion."
     gap_s = pd.Series([session.shortest_gap_s for session in sessions]).min()
     if timing["period_s"]:

@@ -13,6 +13,11 @@ _SELECTORS = {
     "match-probability": "chosen by the match-probability design (Chen, Engel & Wang, 2020)",
     "confidence-entropy": "chosen to maximise the expected information in choice and confidence",
 }
+_STEPS = {
+    "pest": "PEST steps (Taylor & Creelman, 1967)",
+    "fixed": "steps of {down_db:g} dB down and {up_db:g} dB up",
+    "linear": "steps of {step:g}",
+}
 
 
 def stimulus_words(stimulus: Section) -> str:
@@ -26,9 +31,7 @@ def selector_words(selector: Section, stimulus: Section) -> str:
     """Completes "Levels were …"."""
     kind, unit = selector["kind"], "dots" if stimulus["kind"] == "dots" else stimulus["unit"]
     if kind == "staircase":
-        steps = "PEST steps (Taylor & Creelman, 1967)"
-        if selector["steps"] == "fixed":
-            steps = f"steps of {selector['down_db']:g} dB down and {selector['up_db']:g} dB up"
+        steps = _STEPS[selector["steps"]].format_map(selector)
         return (
             f"set by a {selector['down']}-down/1-up staircase with {steps}, starting at "
             f"{selector['start']:g} {unit} and limited to {selector['max']:g} {unit}"

@@ -3,7 +3,7 @@
 from math import isclose
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, PositiveFloat, PositiveInt, field_serializer, model_validator
 
 from limen.core.draws import Draws
 from limen.core.settings import BadValue
@@ -50,6 +50,10 @@ class StaircaseSettings(SelectorSettings):
 
     def first_level(self) -> float:
         return self.start or max(self.level_range()[0], self.max / 4)
+
+    @field_serializer("start")
+    def _record_start(self, start: float | None) -> float:
+        return self.first_level()
 
     def check(self, task: Task) -> None:
         if not task.stimulus.has_right_answer:
