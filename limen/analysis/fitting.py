@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 from pydantic import ValidationError
 
 from limen.analysis import models as catalogue
+from limen.core.columns import IDENTITY
 from limen.core.errors import InputError, suggest
 from limen.core.settings import BadValue, Settings
 
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
 Options = Mapping[str, Mapping[str, object]]
 _Settings = TypeVar("_Settings", bound=Settings)
 
-IDENTITY = ("subject", "session", "condition")
 _ONE_SIDE_BY_CHANCE = 12  # coin tosses give more trials on one side only in 1 run of 4,096
 
 
@@ -55,6 +55,13 @@ def fit_trials(
         tables.append(tidy(groups.keys, name, fit.withhold(unsupported), shown))
     report(1.0)
     return join(groups.keys, tables)
+
+
+def supported_models(trials: pd.DataFrame, by: Sequence[str]) -> list[str]:
+    """Those that `fit_trials` fits when none is named."""
+    from limen.analysis.groups import Groups
+
+    return list(_choose_models(Groups(trials, _grouping(trials, by)), None))
 
 
 def check_request(models: Sequence[str] | None, options: Options | None) -> None:

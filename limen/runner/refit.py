@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from limen.analysis import models as catalogue
-from limen.analysis.fitting import Options, fit_trials, parse_options
+from limen.analysis.fitting import Options, fit_trials, parse_options, supported_models
 from limen.core.errors import InputError
 from limen.store.reading import OPTIONS, Reading
 from limen.store.sources import Data, Dataset, Progress, Source, read_data
@@ -71,7 +71,9 @@ def refit(
     for key in settings:
         if "." not in key and (near := get_close_matches(key, OPTIONS, 1, cutoff=0.75)):
             raise InputError(f"option '{key}' is not known; did you mean '{near[0]}'?")
-    options = parse_options(settings, models or None)
+    # With no model named, only the data can say whose a bare option is.
+    waits_for_data = not models and any("." not in key for key in settings)
+    options = {} if waits_for_data else parse_options(settings, models or None)
     reading = Reading(
         columns or {},
         tuple(names_in(by)),
@@ -81,7 +83,10 @@ def refit(
         lacks_right_answer=list(models) == ["adaptation"],
         **declared,
     )
-    return fit_dataset(read_data(data, reading, progress), models, options, progress)
+    dataset = read_data(data, reading, progress)
+    if waits_for_data:
+        options = parse_options(settings, _default_models(dataset))
+    return fit_dataset(dataset, models, options, progress)
 
 
 def refit_logging(
@@ -123,6 +128,12 @@ def fit_dataset(
     if not models and any(map(_lacks_magnitude, dataset.sources)):
         dataset.notes.append(_SIDE_ONLY)
     return Refit(dataset, batches, fits)
+
+
+def _default_models(dataset: Dataset) -> list[str]:
+    batches = _batches(dataset.sources, (), {})
+    each = (batch.models or supported_models(batch.trials, dataset.by) for batch in batches)
+    return list(dict.fromkeys(name for names in each for name in names))
 
 
 def _words_in(values: Iterable[object]) -> list[str]:

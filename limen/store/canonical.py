@@ -13,7 +13,6 @@ from limen.store.reading import Reading
 from limen.store.sheet import Sheet
 from limen.store.sides import read_response, read_stimulus, truths
 
-
 _STATES = {
     "phase": ("test", "practice"),
     "status": ("answered", "missed", "voided", "interrupted", "excluded"),

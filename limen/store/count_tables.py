@@ -12,7 +12,6 @@ from limen.store.confidence import MOST_RATINGS
 from limen.store.names import OUTCOMES, VECTORS, Found, fold
 from limen.store.sheet import Sheet
 
-
 _TRIAL_COLUMNS = ("stimulus", "response", "confidence", "correct", "count")
 _SIGNS = {  # of the stimulus and the response
     "hits": (1, 1),

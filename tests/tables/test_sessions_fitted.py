@@ -23,6 +23,18 @@ def test_a_refit_equals_the_online_fit_with_the_protocols_options(tmp_path, lime
     assert value(overridden, "csd", "k") > 0
 
 
+def test_a_bare_option_goes_to_the_only_model_that_would_be_fitted(tmp_path):
+    session(tmp_path / "one", overrides={"fits.models": ["probit"]})
+    bare = limen.fit(tmp_path / "one", method="ml")
+    pd.testing.assert_frame_equal(bare, limen.fit(tmp_path / "one", "probit", method="ml"))
+    assert not bare.equals(limen.fit(tmp_path / "one"))
+    numbers = pd.DataFrame({"n1": [6, 7], "n2": [7, 8], "correct": [1, 0], "count": 10})
+    assert value(limen.fit(numbers, prior="flat"), "weber", "w") == pytest.approx(1.1388, abs=1e-4)
+    session(tmp_path / "two")
+    with pytest.raises(InputError, match=r"write probit\.method or"):
+        limen.fit(tmp_path / "two", method="ml")
+
+
 def test_the_trial_table_gives_the_journals_fits(tmp_path):
     fits = write_results(tmp_path, session(tmp_path, overrides={"practice.trials": 3}))
     pd.testing.assert_frame_equal(limen.fit(tmp_path / "trials.csv"), fits, check_dtype=False)

@@ -7,6 +7,7 @@ from PIL import Image
 from limen.core.errors import InputError
 from limen.core.stimuli.dots import Dots
 from limen.core.stimuli.grating import Grating
+from limen.experiments.protocol import load_protocol
 from limen.hardware.displays.simulated import SimulatedDisplaySettings
 from limen.hardware.previews.display import render
 from limen.hardware.vision import dot_arrays
@@ -102,6 +103,12 @@ def test_the_most_dots_allowed_always_fit(size_deg):
 def test_what_the_screen_cannot_show_is_refused(protocol, overrides, message):
     with pytest.raises(InputError, match=message):
         SessionSpec.load(protocol, overrides=overrides, dry_run=True).check()
+
+
+def test_a_frame_is_saved_only_as_png(tmp_path):
+    stimulus = load_protocol("grating-metad").conditions["grating"].stimulus
+    with pytest.raises(InputError, match=r"end the name in \.png"):
+        render(stimulus, 1, SimulatedDisplaySettings(driver="simulated"), tmp_path / "frame")
 
 
 def test_a_duration_between_frames_is_announced():
