@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PrivateAttr, model_validator
+from pydantic import Field, PositiveInt, PrivateAttr, model_validator
 
 from limen.analysis.threshold.priors import Priors, PriorSet, spanning
 from limen.configs import read_config
@@ -66,8 +66,9 @@ class Protocol(Settings):
     name: str
     description: str = ""
     conditions: Annotated[dict[str, Condition], Field(min_length=1, max_length=100)]
-    # Either `blocks`, or these three.
+    # Either `blocks`, or these four.
     order: Literal["interleaved", "blocked"] = "interleaved"
+    counterbalance: PositiveInt | None = None  # which row of a balanced Latin square
     practice: Practice = Practice()
     repeats: Repeats = 1
     blocks: Annotated[tuple[Block, ...], Field(min_length=1)] | None = None
@@ -129,6 +130,8 @@ class Protocol(Settings):
         if self.blocks:
             return self.blocks
         names = tuple(self.conditions)
+        if self.counterbalance:
+            names = tuple(names[i] for i in _williams_row(len(names), self.counterbalance - 1))
         groups = [names] if self.order == "interleaved" else [(name,) for name in names]
         blocks = []
         for group in groups:
@@ -175,8 +178,10 @@ class Protocol(Settings):
 
     def _check_blocks(self) -> None:
         if not self.blocks:
+            if self.counterbalance and self.order != "blocked":
+                raise BadValue("counterbalance", "needs 'order: blocked'")
             return
-        for key in ("order", "practice", "repeats"):
+        for key in ("order", "counterbalance", "practice", "repeats"):
             if getattr(self, key) != type(self).model_fields[key].default:
                 raise BadValue(key, "has no effect beside 'blocks'; say it there instead")
         unused = set(self.conditions)
@@ -214,6 +219,13 @@ class Protocol(Settings):
         for key, least_s in (("period_s", least_period_s), ("first_onset_s", 2 * lead_s)):
             if getattr(timing, key) < least_s:
                 raise BadValue(f"timing.{key}", f"must be at least {least_s:g} for this stimulus")
+
+
+def _williams_row(size: int, row: int) -> list[int]:
+    """Over `size` rows, or twice as many if it is odd, each follows each other equally often."""
+    zigzag = ((place + 1) // 2 if place % 2 else -place // 2 for place in range(size))
+    order = [(step + row) % size for step in zigzag]
+    return order[::-1] if size % 2 and row // size % 2 else order
 
 
 def load_protocol(name_or_path: str | Path, overrides: Mapping[str, Any] | None = None) -> Protocol:

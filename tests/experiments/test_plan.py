@@ -8,6 +8,7 @@ from scipy.stats import binomtest, kstest
 
 from limen.core import events
 from limen.core.draws import Draws
+from limen.core.errors import InputError
 from limen.core.trial import Response, Scale, Trial
 from limen.experiments.observers.csd import CsdObserver
 from limen.experiments.plan import Plan
@@ -36,6 +37,19 @@ def play(plan, is_right=lambda trial: trial.attempt % 4 != 0, most=10_000):
 @pytest.mark.parametrize("count", [1, 10, 23])
 def test_the_trial_count_is_exact_for_every_selector(kind, count):
     assert len(play(plan_for({"selector.kind": kind, "trials": count}))) == count
+
+
+@pytest.mark.parametrize("size", [2, 3, 4, 5, 6])
+def test_counterbalancing_evens_out_places_and_neighbours(size):
+    design = {"conditions": dict.fromkeys("abcdef"[:size]), "order": "blocked", "trials": 1}
+    rows = range(1, (1 + size % 2) * size + 1)
+    orders = [[t.condition for t in play(plan_for(design | {"counterbalance": n}))] for n in rows]
+    places = Counter(pair for order in orders for pair in enumerate(order))
+    neighbours = Counter(pair for order in orders for pair in pairwise(order))
+    assert (len(places), len(neighbours)) == (size * size, size * (size - 1))
+    assert {*places.values(), *neighbours.values()} == {1 + size % 2}
+    with pytest.raises(InputError, match="needs 'order: blocked'"):
+        plan_for(design | {"order": "interleaved", "counterbalance": 1})
 
 
 def test_a_stopping_rule_ends_early_but_never_late():

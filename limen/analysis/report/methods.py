@@ -65,6 +65,8 @@ def _procedure(sessions: Sequence[Session]) -> Iterator[str]:
             yield from _condition(name, condition, sessions)
     if trials.groupby(["subject", "session", "block"])["condition"].nunique().max() > 1:
         yield "Conditions were interleaved at random."
+    if all(start.protocol.get("counterbalance") for start in starts):
+        yield "Conditions ran in blocks, ordered by rows of a balanced Latin square."
     yield from _timing(sessions)
     yield from _answers(trials)
     practice = [int((session.answered["phase"] == "practice").sum()) for session in sessions]
