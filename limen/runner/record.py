@@ -5,6 +5,7 @@ from typing import Protocol
 
 from limen.core.clock import Clock
 from limen.core.devices import Prompt
+from limen.core.errors import InputError
 from limen.core.events import BlockStarted, Event, Resumed, Started
 from limen.experiments.plan import Plan
 from limen.runner.listeners import Listener, State, Status
@@ -31,8 +32,14 @@ class Record:
         self._journal = journal
         self._clock = clock
         self._status: Status | None = None
-        for event in journal.events:
-            plan.apply(event)
+        for number, event in enumerate(journal.events, 1):
+            try:
+                plan.apply(event)
+            except (AssertionError, LookupError, ValueError, ArithmeticError) as error:
+                raise InputError(
+                    f"Line {number} of the journal does not fit its protocol ({error!r}). "
+                    "Restore the journal from a backup."
+                ) from error
             listener.on_event(event)
         self._origin_s = clock.now_s() - self._session_age_s()
 

@@ -10,7 +10,8 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from limen.core.errors import InputError, LimenError
-from limen.core.events import FORMAT_VERSION, Event, Finished, Presented, Started, Voided
+from limen.core.events import FORMAT_VERSION, Event, Started
+from limen.store.story import Story
 
 JOURNAL_NAME = "journal.jsonl"
 MAX_JOURNAL_BYTES = 500_000_000
@@ -38,7 +39,7 @@ def _read(path: Path) -> tuple[list[Event], int]:
     lines = content.split(b"\n")
     _refuse_newer_format(path, lines[0])
     events: list[Event] = []
-    attempts: set[int] = set()
+    story = Story()
     whole_bytes = 0
     for number, line in enumerate(lines, 1):
         if line.strip():
@@ -49,9 +50,7 @@ def _read(path: Path) -> tuple[list[Event], int]:
                 if error.errors()[0]["type"] == "json_invalid" and not any(lines[number:]):
                     break
                 raise _damaged(path, number) from None
-            if isinstance(event, Presented):
-                attempts.add(event.trial.attempt)
-            elif isinstance(event, Finished | Voided) and event.attempt not in attempts:
+            if not story.takes(event):
                 raise _damaged(path, number)
             events.append(event)
         whole_bytes = min(whole_bytes + len(line) + 1, len(content))
