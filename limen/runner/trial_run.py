@@ -35,9 +35,9 @@ class TrialRun:
             self._room.presenter.halt()  # before the disk is touched
             with suppress(DeviceFault):
                 self._room.cue.silence()
-            self._finish(self._answer(), str(cause))  # an answer given just before still counts
+            self._finish(self._last_call(), str(cause))  # an answer given just before still counts
             raise
-        answer = self._answer() or Miss("no answer in time")
+        answer = self._last_call() or Miss("no answer in time")
         try:
             if isinstance(answer, Response):
                 self._supervisor.mark("response")
@@ -76,6 +76,13 @@ class TrialRun:
         if self._given is None and self._supervisor.prompt:
             self._given = self._room.responder.answer() or self._supervisor.entered_answer
         return self._given
+
+    def _last_call(self) -> Response | Miss | None:
+        """With no answer yet, close the prompt and look once more, so that none slips between."""
+        if not self._answer() and self._supervisor.prompt:
+            with suppress(DeviceFault):
+                self._room.responder.show(Screen("dark"))
+        return self._answer()
 
     def _time_in_block_s(self, delivery: Delivery) -> float:
         return round(delivery.onset_s - self._block_start_s, 6)

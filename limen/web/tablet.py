@@ -47,7 +47,8 @@ class Tablet(Page, Responder):
         with self._lock:
             self._view, self._view_since_s = view, time.monotonic()
             self._view_number += 1
-            self._answer = None
+            if isinstance(view, Prompt):  # an answer outlasts its prompt, for the loop to collect
+                self._answer = None
             # A hold's message only interrupts: "Start" counts for the screen that then comes back.
             content = (view.kind, view.text) if isinstance(view, Screen) else None
             if content != self._content and not _is_message(view):
@@ -80,7 +81,7 @@ class Tablet(Page, Responder):
     def news(self, link: Link) -> Iterator[str]:
         with self._lock:
             view, number, since_s = self._view, self._view_number, self._view_since_s
-            if self._answer:
+            if self._answer and isinstance(view, Prompt):
                 view = Screen("dark")
         may_resume = self._offers_resume(view)
         if not link.is_news("view", (number, may_resume)):
@@ -97,15 +98,16 @@ class Tablet(Page, Responder):
 
     def receive(self, link: Link, text: str) -> None:
         message = FROM_TABLET.validate_json(text)
-        link.reply(encode("ack", id=message.id))
+        verdict = {}
         if isinstance(message, Stop):
             self._controls.send(Command("stop", "subject", "Stopped by the subject"))
-            return
-        with self._lock:
-            if isinstance(message, Ready):
+        elif isinstance(message, Ready):
+            with self._lock:
                 self._take_ready(message)
-            else:
-                self._take_answer(message)
+        else:
+            with self._lock:
+                verdict["is_taken"] = self._take_answer(message)
+        link.reply(encode("ack", id=message.id, **verdict))
 
     def _take_ready(self, message: Ready) -> None:
         if message.type == "ready":
@@ -113,16 +115,17 @@ class Tablet(Page, Responder):
         elif message.view == self._view_number and self._offers_resume(self._view):
             self._controls.send(Command("resume", "subject"))
 
-    def _take_answer(self, message: Answer | Missed) -> None:
+    def _take_answer(self, message: Answer | Missed) -> bool:
         """Only the first answer to the open prompt counts."""
         prompt = self._view
         if not isinstance(prompt, Prompt) or message.attempt != prompt.attempt or self._answer:
-            return
+            return False
         if isinstance(message, Missed):
             self._answer = Miss("the subject missed it")
         elif not prompt.scale.problem_with(message.confidence):
             times_s = message.response_time_s, message.confidence_time_s
             self._answer = Response(message.choice, message.confidence, "tablet", *times_s)
+        return self._answer is not None
 
 
 def _is_message(view: Screen | Prompt) -> bool:

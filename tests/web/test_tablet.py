@@ -169,7 +169,7 @@ def test_a_double_confirm_a_repeat_and_a_stale_answer_count_once(begun):
     (first,) = wire.answers()
     for stale in (first, first | {"choice": 1}, first | {"attempt": 3, "id": 99}):
         wire.far.send(json.dumps(stale))
-    eventually(lambda: {"type": "ack", "id": 99} in wire.received, page)
+    eventually(lambda: {"type": "ack", "id": 99, "is_taken": False} in wire.received, page)
     answer(page, "Right", 60)
     session.prompt(3, page)
     assert session.outcomes(2) == [(-1, 75), (1, 60)]
