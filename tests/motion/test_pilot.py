@@ -93,6 +93,19 @@ def test_a_fault_in_mid_motion_brakes_and_latches(interface, injection, message)
     assert is_at_neutral(bench)
 
 
+@pytest.mark.parametrize("interface", ["legacy", "serial"])
+def test_a_link_that_returns_after_the_braking_does_not_make_the_base_jump(interface):
+    bench, platform = engaged(rig(interface))
+    cut_s = bench.now_s() + 0.6
+    bench.at(cut_s, lambda: bench.base.inject("cut"))
+    bench.at(cut_s + 0.7, lambda: bench.base.inject("clear"))  # before the base's own time-out
+    with pytest.raises(DeviceFault, match="lost"):
+        platform.present(trial("yaw", 16), bench.now_s(), bench)
+    bench.run(1)
+    first = next(frame for frame in bench.frames if frame.time_s > cut_s + 0.1)
+    assert (first.phase, first.command) == ("engaged", "park")
+
+
 def test_releasing_an_e_stop_long_after_engage_starts_nothing():
     bench, platform = engaged(rig("legacy"))
     bench.base.inject("estop")

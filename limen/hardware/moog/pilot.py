@@ -160,7 +160,9 @@ class Pilot:
 
     def _latch(self, message: str) -> None:
         self._fault = self._fault or message
-        self._switch_to(self._pausing(PAUSE_BEFORE_PARKING_S * self._is_armed), disarm=True)
+        # A base that has missed the braking would jump to the next set-point that reached it.
+        may_pause = self._is_armed and not self.contact.is_silent
+        self._switch_to(self._pausing(PAUSE_BEFORE_PARKING_S * may_pause), disarm=True)
 
     def _switch_to(self, activity: Activity, *, disarm: bool = False) -> None:
         """Brake if need be; the activity begins at rest."""
