@@ -31,7 +31,9 @@ class OnlineFits(Listener):
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             env=os.environ | _ONE_THREAD,
-            start_new_session=True,  # out of reach of Ctrl-C; it exits when its input closes
+            # Out of reach of Ctrl-C; it exits when its input closes. In a session of its own,
+            # Linux would give it an equal share of the processor, however nice it is.
+            process_group=0,
         )
         self._thread = threading.Thread(target=self._relay, name="online fits", daemon=True)
         self._thread.start()
