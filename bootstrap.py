@@ -16,10 +16,12 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 UV_REQUIREMENT = "uv>=0.14,<0.15"
-# A virtual screen and OpenGL for PsychoPy, a null sound sink, a browser, and a locale with commas.
+# A virtual screen and OpenGL for PsychoPy, a null sound sink, a browser, a locale with commas, and
+# a compiler for the fault campaign's wall clock.
 SYSTEM_PACKAGES = """
     xvfb xauth xdotool libgl1 libglu1-mesa libgl1-mesa-dri libfontconfig1 fonts-dejavu-core
     libportaudio2 pulseaudio pulseaudio-utils libasound2-plugins chromium locales-all
+    gcc libc6-dev
 """.split()  # noqa: SIM905
 
 

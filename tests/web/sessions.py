@@ -35,9 +35,9 @@ def eventually(condition, page=None, timeout_s=60):
 
 
 class RunningCommand(subprocess.Popen):
-    def __init__(self, *arguments, cwd, stdin=subprocess.DEVNULL):
+    def __init__(self, *arguments, cwd, stdin=subprocess.DEVNULL, **options):
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
-        super().__init__([*LIMEN, *map(str, arguments)], cwd=cwd, stdin=stdin, **pipes)
+        super().__init__([*LIMEN, *map(str, arguments)], cwd=cwd, stdin=stdin, **pipes, **options)
         self.lines = []
         self._reader = threading.Thread(target=self.lines.extend, args=[self.stderr], daemon=True)
         self._reader.start()
