@@ -99,6 +99,7 @@ def _play(scene, dealer):
 
 def _judge(scene, tally):
     lab = scene.lab
+    checks.check_no_process_left(lab.folder)
     tally.counts += checks.check_answers(
         lab.session, scene.subject.ledger, scene.cut_short, scene.trials
     )
@@ -106,8 +107,14 @@ def _judge(scene, tally):
         counts, step_deg = checks.check_frames(frames, scene.cable.breaks, lab.settings)
         tally.counts += counts
         tally.steps_deg.append(step_deg)
-    assert frames[-1].phase not in ("standby", "engaged"), "the base was left up"
-    checks.check_no_process_left(lab.folder)
+    last_frames = checks.read_frames(scene.logs[-1])[-1:]
+    if any(frame.phase in ("standby", "engaged") for frame in last_frames):
+        # A resume that only rebuilds follows a runner that was killed as it parked.
+        excuses = "not seen to park", "This session is complete"
+        assert any(each in "".join(scene.runner.lines) for each in excuses), (
+            "the base was left up, and nobody was told"
+        )
+        tally.counts["sessions that left the base to its own time-out"] += 1
 
 
 def run_campaign(names, seed, folder, interfaces, trials, minutes=60):

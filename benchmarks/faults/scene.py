@@ -56,6 +56,7 @@ class Scene:
         """False once limen has finished the session."""
         status = self.runner.poll()
         if status == 0:
+            self.runner.finish()
             return False
         if status is not None:
             self._start_runner()

@@ -128,3 +128,17 @@ def test_after_the_stream_is_killed_engage_starts_from_the_reported_pose(lab):
     assert set_points[0].commanded == pytest.approx(stranded, abs=1e-5)
     assert_within_limits(set_points, lab.settings)
     assert statuses(lab) == ["interrupted", "answered"]
+
+
+@pytest.mark.parametrize("is_cut", [False, True])
+def test_an_end_after_the_stream_is_killed_parks_the_base_or_says_that_it_could_not(lab, is_cut):
+    lab.emulate(timeout_s=600)
+    runner = start_moving(lab)
+    stream_of(runner).kill()
+    wait_for(lambda: "[fault]" in lab.stderr)
+    if is_cut:
+        lab.emulator.inject("cut")
+    runner.stdin.write("end\n")
+    assert runner.wait(60) == 0
+    assert lab.emulator.base.phase == ("engaged" if is_cut else "idle")
+    assert ("not seen to park" in lab.stderr) == is_cut

@@ -199,6 +199,13 @@ class MoogDrive(Drive):
         if self.snapshot.state not in ("parked", "fault") and not self._stream.ending:
             say("Parking the platform. The subject should stay seated until it is down.")
         self._stream.close()
+        if self._stream.timing is None:  # it died, so a new one must see the base down
+            with suppress(DeviceFault):
+                self._connect(lambda: time.sleep(POLL_INTERVAL_S))
+                self._stream.close()
+                self._stream.timing = None  # not the session's
+        if self._job.claim.left_up_path.exists():
+            say("The platform was not seen to park. Check that it is down before anyone gets off.")
         self._lock.release()
         if self._engage_order and self.timing:
             say(f"Platform: {self.timing.describe()}")
