@@ -24,7 +24,18 @@ class Track:
         self._observations: list[Observation] = []
         self.selector: Selector = settings.build(self._task)
         self.has_stopped = False
-        self.trials_counted = 0
+        self.next_number = 1
+        self._numbers_taken: set[int] = set()
+
+    def take_number(self, number: int) -> None:
+        self._numbers_taken.add(number)
+        while self.next_number in self._numbers_taken:
+            self.next_number += 1
+
+    def free_number(self, number: int) -> None:
+        """A voided trial's repeat takes its number, even if a later one was already presented."""
+        self._numbers_taken.discard(number)
+        self.next_number = min(self.next_number, number)
 
     def learn(self, observation: Observation) -> None:
         self._observations.append(observation)
@@ -144,7 +155,7 @@ class Plan:
         floor, ceiling = track.limits or (None, None)
         return Trial(
             attempt,
-            track.trials_counted + 1,
+            track.next_number,
             self.block,
             stage.phase,
             track.name,
@@ -223,7 +234,8 @@ class Plan:
 
     def _count(self, trial: Trial, stage: Stage, change: int) -> None:
         track = self.tracks[trial.phase, trial.condition]
-        track.trials_counted += change
+        if change:
+            (track.take_number if change > 0 else track.free_number)(trial.number)
         stage.counted[track] += change
         if trial.block == self.block:
             self._trials_in_block += change

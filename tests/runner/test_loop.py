@@ -56,6 +56,7 @@ def test_a_void_during_the_next_prompt_keeps_that_answer(tmp_path):
     table = bench.on(bench.prompting(4), "void").run().table()
     assert list(table.status) == ["answered"] * 2 + ["voided"] + ["answered"] * 4
     assert list(table.commanded.abs()) == [4, 4, 4, 2, 4, 2, 2]
+    assert list(table.trial) == [1, 2, 3, 4, 3, 5, 6]
 
 
 def test_a_stop_interrupts_the_trial_and_pauses(tmp_path):
