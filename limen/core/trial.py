@@ -7,6 +7,8 @@ Phase = Literal["practice", "test"]
 Status = Literal["answered", "missed", "voided", "interrupted"]
 Details = dict[str, int | float | str | None]
 
+MOST_RATINGS = 20  # that a table may hold and a model will fit
+
 
 @dataclass(frozen=True, slots=True)
 class Scale:

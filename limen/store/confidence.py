@@ -4,9 +4,8 @@ import numpy as np
 import pandas as pd
 
 from limen.core.errors import InputError
+from limen.core.trial import MOST_RATINGS
 from limen.store.sheet import Sheet
-
-MOST_RATINGS = 20
 
 _RANGES = {
     "percent": (50, 100),

@@ -8,7 +8,7 @@ import pandas as pd
 
 from limen.core.columns import IDENTITY
 from limen.core.errors import InputError
-from limen.store.confidence import MOST_RATINGS
+from limen.core.trial import MOST_RATINGS
 from limen.store.names import OUTCOMES, VECTORS, Found, fold
 from limen.store.sheet import Sheet
 

@@ -7,8 +7,7 @@ from numpy.typing import ArrayLike
 
 from limen.analysis.estimates import Flags, Floats, Integers, require_choices, spread
 from limen.core.errors import InputError
-
-MOST_RATINGS = 20
+from limen.core.trial import MOST_RATINGS
 
 _MANY_TRIALS = 100_000
 

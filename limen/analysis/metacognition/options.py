@@ -4,9 +4,9 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from limen.analysis.metacognition.cells import MOST_RATINGS
 from limen.analysis.noise import NoiseName
 from limen.analysis.options import ColumnNames, GroupOptions, Spread
+from limen.core.trial import MOST_RATINGS
 
 
 class MetadOptions(GroupOptions):

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from limen.analysis.estimates import Floats, Integers, Texts, first_reason, no_notes
-from limen.analysis.metacognition.cells import MOST_RATINGS
 from limen.core.errors import InputError
+from limen.core.trial import MOST_RATINGS
 
 if TYPE_CHECKING:
     from limen.analysis.groups import Groups
