@@ -9,6 +9,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from limen.core.errors import InputError, suggest
+from limen.store.finding import SESSION_FILES
 from limen.store.names import find_column, fold
 from limen.store.saving import csv_text, save_text, unguard
 from limen.store.sheet import Sheet, code_of
@@ -24,7 +25,7 @@ class Exclusion(NamedTuple):
 
 def exclusions_path(data_file: Path) -> Path:
     """A session's journal and its trials.csv share one."""
-    if data_file.name in ("journal.jsonl", "trials.csv"):
+    if data_file.name in SESSION_FILES:
         return data_file.with_name("exclusions.csv")
     return data_file.with_name(f"{data_file.name}.exclusions.csv")
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -22,11 +22,12 @@ from limen.store.exclusions import (
     read_exclusions,
     record_exclusion,
 )
+from limen.store.finding import JOURNAL, files_under
 from limen.store.names import find_column, match_columns
 from limen.store.participants import read_participants, with_participants
 from limen.store.reading import Reading
 from limen.store.sheet import Sheet
-from limen.store.table_files import WORKBOOK_SUFFIXES, frame_sheet, read_sheet
+from limen.store.table_files import frame_sheet, read_sheet
 
 if TYPE_CHECKING:
     from limen.core.events import Event, Started
@@ -34,10 +35,6 @@ if TYPE_CHECKING:
 PathLike = str | os.PathLike[str]
 Data = pd.DataFrame | PathLike | Sequence[PathLike]
 Progress = Callable[[str, int, int], None]  # stage, done, total
-
-_JOURNAL = "journal.jsonl"  # named here too, so that reading a table need not load the events
-_TABLE_SUFFIXES = (".csv", ".tsv", *WORKBOOK_SUFFIXES)
-_NOT_TRIALS = ("fits.csv", "exclusions.csv", "participants.tsv", "participants.csv", "sessions.tsv")
 
 
 @dataclass
@@ -106,7 +103,7 @@ def read_data(data: Data, reading: Reading, progress: Progress | None = None) ->
 def _read_paths(
     paths: list[Path], reading: Reading, notes: list[str], progress: Progress | None
 ) -> list[Source]:
-    files = {file.resolve(): file for path in paths for file in _files_under(path, notes)}
+    files = {file.resolve(): file for path in paths for file in files_under(path, notes)}
     sources = []
     for done, file in enumerate(files.values()):
         if progress:
@@ -124,41 +121,9 @@ def _read_paths(
     return _without_simulated(_without_copies(sources, notes), paths, notes)
 
 
-def _files_under(path: Path, notes: list[str]) -> list[Path]:
-    if not path.exists():
-        siblings = [other.name for other in path.parent.glob("*")][:1000]
-        hint = suggest(path.name, siblings)
-        remedy = hint if hint.endswith("?") else "name a session's folder or a table."
-        raise InputError(f"{path}: no such file or folder; {remedy}")
-    if not path.is_dir():
-        return [path]
-    files = list(_walk(path))
-    sessions = [file for file in files if file.name in (_JOURNAL, "trials.csv")]
-    if any(file.name == _JOURNAL for file in sessions):
-        if others := [file for file in files if file not in sessions]:
-            notes.append(f"Read only the sessions in {path}, not tables such as {others[0]}.")
-        return sessions
-    if not files:
-        raise InputError(f"{path}: no sessions or tables here. Name a folder that holds some.")
-    return files
-
-
-def _walk(top: Path) -> Iterator[Path]:
-    for folder, subfolders, names in os.walk(top):
-        if _JOURNAL in names:
-            subfolders.clear()
-            yield Path(folder, _JOURNAL)
-            continue
-        subfolders[:] = sorted(n for n in subfolders if n[0] != "." and n != "derivatives")
-        for name in sorted(names):
-            is_table = name.lower().endswith(_TABLE_SUFFIXES) and not name.endswith(_NOT_TRIALS)
-            if is_table and not name.startswith((".", "~$")):  # Excel's lock files start so
-                yield Path(folder, name)
-
-
 def exclude(path: Path, exclusion: Exclusion) -> tuple[int, Path]:
     """Record an exclusion, if it matches. Returns its rows and the file that holds it."""
-    file, *others = _files_under(path, [])
+    file, *others = files_under(path, [])
     if others:
         raise InputError(f"{path} holds several sessions or tables. Name one, such as {file}.")
     if file.suffix == ".jsonl":
@@ -222,7 +187,7 @@ def _without_simulated(sources: list[Source], named: list[Path], notes: list[str
     if all(source.is_simulated for source in sources):
         notes.append("These data are simulated.")
         return sources
-    wanted = {str(path.parent if path.name == _JOURNAL else path) for path in named}
+    wanted = {str(path.parent if path.name == JOURNAL else path) for path in named}
     kept = [one for one in sources if not one.is_simulated or one.name in wanted]
     if left_out := len(sources) - len(kept):
         notes.append(f"Simulated sessions left out, since there are real ones: {left_out:,}.")
