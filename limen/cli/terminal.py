@@ -38,6 +38,7 @@ class TerminalView(Listener):
         self._blind = blind
         self._status: Status | None = None
         self._trial: Trial | None = None
+        self._summaries: list[str] = []
 
     def on_status(self, status: Status) -> None:
         before, self._status = self._status, status
@@ -76,7 +77,8 @@ class TerminalView(Listener):
             f"{model} {', '.join(dict.fromkeys(map(_describe, own)))}"
             for model, own in groupby(rows, lambda row: row["model"])
         ]
-        if summaries:
+        if summaries and summaries != self._summaries:  # "too few trials" is said once
+            self._summaries = summaries
             say("    " + " | ".join(summaries))
 
     def on_message(self, text: str) -> None:
