@@ -87,7 +87,7 @@ class Cable:
     def __init__(self, near, far):
         self.loses = lambda direction: False
         self.delay_s = 0.0
-        self.is_plugged = {"session": True, "base": True}
+        self.is_plugged = {"session": True, "base": False}
         self.is_broken = False
         self.breaks = []
         self._openers = {
@@ -126,8 +126,7 @@ class Cable:
     def _plug(self):
         for name, is_plugged in self.is_plugged.items():
             if is_plugged and name not in self._ends:
-                with suppress(OSError):  # the emulator is still starting
-                    self._ends[name] = self._openers[name]()
+                self._ends[name] = self._openers[name]()
             elif not is_plugged and name in self._ends:
                 self._ends.pop(name).close()
                 self._under_way.append((0, "commands", None))
@@ -136,8 +135,8 @@ class Cable:
         direction = "commands" if name == "session" else "replies"
         try:
             frames = self._ends[name].read()
-        except OSError:  # the emulator has died
-            self._ends.pop(name).close()
+        except OSError:  # the emulator has died, and its terminal's number may pass to another
+            self.is_plugged[name] = False
             return
         for frame in frames:
             due_s = time.perf_counter() + self.delay_s

@@ -41,6 +41,7 @@ def kill_browser(scene, chance):
 def kill_emulator(scene, chance):
     scene.emulator.kill()
     scene.emulator.wait()
+    scene.cable.is_plugged["base"] = False
     scene.start_emulator()
     return True
 

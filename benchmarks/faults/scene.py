@@ -38,7 +38,7 @@ class Scene:
         arguments = "emulate", "rig.yaml", *QUICK_BASE, f"--log={self.logs[-1]}"
         emulator = self._stack.enter_context(RunningCommand(*arguments, cwd=self._far.folder))
         eventually(lambda: any(line.startswith("Emulating") for line in emulator.lines))
-        self.emulator = emulator
+        self.emulator, self.cable.is_plugged["base"] = emulator, True
 
     @property
     def runner(self):
