@@ -89,7 +89,7 @@ def _play(scene, dealer):
         while scene.step():
             if len(ledger) > answers:
                 answers, deadline_s = len(ledger), time.monotonic() + STUCK_AFTER_S
-            assert time.monotonic() < deadline_s, "the session is stuck"
+            assert time.monotonic() < deadline_s, f"stuck: {scene.subject.describe()}"
     finally:
         dealer.finish()
         said = "".join(line for run in scene.runs for line in run.lines)

@@ -37,6 +37,9 @@ class Subject:
     def processes(self):
         return [self._process, *self._process.children(recursive=True)]
 
+    def describe(self):
+        return f"{self._page.url} says {self._page.inner_text('body')!r}, after {self._view}"
+
     def close(self):
         if self._browser:
             self._browser.close()
@@ -48,6 +51,9 @@ class Subject:
                 self._launch()
             url = url if url and time.monotonic() > self.away_until_s else "about:blank"
             if url != self._url:
+                # After a failed load, each try in that tab would be interrupted by the one before.
+                if self._url is None:
+                    self._open_tab()
                 self._view = self._url = None
                 self._page.goto(url, timeout=TIMEOUT_MS)
                 self._url, self._run = url, run
@@ -58,9 +64,13 @@ class Subject:
         browser = launch(self._playwright)
         listed = browser.new_browser_cdp_session().send("SystemInfo.getProcessInfo")["processInfo"]
         self._process = psutil.Process(next(p["id"] for p in listed if p["type"] == "browser"))
-        self._page = browser.new_page(has_touch=True, viewport={"width": 640, "height": 480})
-        self._page.on("websocket", self._overhear)
         self._browser, self._url, self._sent = browser, None, {}
+
+    def _open_tab(self):
+        for context in self._browser.contexts:
+            context.close()
+        self._page = self._browser.new_page(has_touch=True, viewport={"width": 640, "height": 480})
+        self._page.on("websocket", self._overhear)
 
     def _overhear(self, socket):
         socket.on("framesent", self._note_sent)
