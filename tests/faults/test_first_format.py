@@ -42,5 +42,5 @@ def test_it_resumes_and_keeps_its_trials(session, limen_cli):
     assert set(stored.status) == {"answered", "voided", "missed", "interrupted"}
     pd.testing.assert_frame_equal(table.loc[stored.index, stored.columns], stored)
     answered = table.query("status == 'answered' and phase == 'test'")
-    assert len(answered) == 24 and answered.attempt.is_unique
+    assert sorted(answered.trial) == list(range(1, 25))
     assert (session / JOURNAL_NAME).read_bytes().startswith((FIXTURE / JOURNAL_NAME).read_bytes())
