@@ -12,12 +12,12 @@ from multiprocessing import get_context
 import numpy as np
 import pytest
 
-from benchmarks.faults import checks
-from benchmarks.faults.cable import Break
-from benchmarks.faults.campaign import run_campaign
-from benchmarks.faults.injections import FAULTS
-from benchmarks.faults.subject import Answer
-from benchmarks.faults.wall_clock import WallClock
+from benchmarks.fault_campaign import checks
+from benchmarks.fault_campaign.cable import Break
+from benchmarks.fault_campaign.campaign import run_campaign
+from benchmarks.fault_campaign.injections import FAULTS
+from benchmarks.fault_campaign.subject import Answer
+from benchmarks.fault_campaign.wall_clock import WallClock
 from limen.hardware.moog.emulator.base import Frame
 from tests.motion.bench import moog
 from tests.runner.bench import Bench

@@ -13,11 +13,11 @@ from dataclasses import dataclass, field
 import psutil
 from playwright.sync_api import sync_playwright
 
-from benchmarks.faults import checks
-from benchmarks.faults.injections import FAULTS
-from benchmarks.faults.scene import Scene
-from benchmarks.faults.subject import Subject
-from benchmarks.faults.wall_clock import WallClock
+from benchmarks.fault_campaign import checks
+from benchmarks.fault_campaign.injections import FAULTS
+from benchmarks.fault_campaign.scene import Scene
+from benchmarks.fault_campaign.subject import Subject
+from benchmarks.fault_campaign.wall_clock import WallClock
 
 # The longest wait from each cue to the fault. The first spans the motion and the open prompt.
 MOMENTS_S = {"motion": 0.9, "confirm": 0.06, "engaging": 1.0}

@@ -15,8 +15,8 @@ from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from benchmarks.faults.campaign import run_campaign
-from benchmarks.faults.injections import FAULTS
+from benchmarks.fault_campaign.campaign import run_campaign
+from benchmarks.fault_campaign.injections import FAULTS
 from tests.motion.bench import INTERFACES
 
 

@@ -4,7 +4,7 @@ import os
 import subprocess
 from contextlib import closing
 
-from benchmarks.faults.cable import Cable
+from benchmarks.fault_campaign.cable import Cable
 from tests.motion.conftest import QUICK, Lab
 from tests.web.sessions import RunningCommand, eventually
 
