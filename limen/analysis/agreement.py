@@ -5,8 +5,8 @@ from scipy.special import ndtr
 
 from limen.analysis.estimates import Z95, Estimate, Floats, Texts, first_reason
 
-_LAPSE = 0.05  # so that one slip at an easy level cannot decide the matter
-_CRITICAL_Z = 2.5
+_LAPSE = 0.02  # so that one slip at an easy level cannot decide the matter
+_CRITICAL_Z = 2.7  # an observer who follows the model is then flagged in 1% of runs
 _LEAST_GAP = 0.1  # in log σ; with thousands of trials, a smaller one is detectable but harmless
 DISAGREE = "confidence and choices disagree"
 _HOW = DISAGREE + ": the choices are {} accurate than confidence implies"

@@ -5,6 +5,7 @@ import os
 import resource
 import signal
 import subprocess
+from contextlib import suppress
 
 import pandas as pd
 import psutil
@@ -17,6 +18,7 @@ from limen.runner.online_fits import OnlineFits
 from limen.store.journal import read_journal
 from tests.conftest import LIMEN
 from tests.runner.bench import Bench
+from tests.web.sessions import eventually
 
 DRY_RUN = ["run", "yaw-threshold", "--dry-run"]
 QUICK = ["practice.trials=0", "timing.gap_s=0", "timing.cue_s=0", "stimulus.frequency_hz=4"]
@@ -122,7 +124,8 @@ def test_a_kill_loses_only_the_trial_in_flight(limen_cli, tmp_path):
     table = trials(tmp_path)
     assert list(table.status) == ["answered"] * 2 + ["interrupted"] + ["answered"] * 2
     assert list(table.confidence.dropna()) == [75, 80, 55, 60]
-    assert not fit_worker.is_running() or fit_worker.status() == psutil.STATUS_ZOMBIE
+    with suppress(psutil.NoSuchProcess):  # it exits once the fit in hand is done
+        eventually(lambda: fit_worker.status() == psutil.STATUS_ZOMBIE)
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGHUP])

@@ -25,7 +25,7 @@ def data(tmp_path):
     session(folder / "a", 1, {"practice.trials": 2}, subject="A")
     with open_journal(folder / "a") as journal:
         journal.append(Noted(t_s=20, text=NOTE, source="test"))
-        journal.append(Voided(t_s=999, attempt=9, reason="Mrs Smith dozed", source="test"))
+        journal.append(Voided(t_s=999, attempt=42, reason="Mrs Smith dozed", source="test"))
     exclude(folder / "a", Exclusion("trial=20", "Mrs Smith coughed"))
     for name, lines in (("B", 43), ("C", 1)):
         session(folder / name, 2, {"confidence": "ratings"}, subject=name)

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from scipy.special import entr, ndtr
+from scipy.special import entr
 
 from limen.analysis.threshold.priors import Priors
 from limen.core.draws import Draws
@@ -124,12 +124,8 @@ def test_a_task_with_no_right_answer_is_refused():
 def test_the_example_in_the_docs_runs(monkeypatch):
     page = (Path(__file__).parents[2] / "docs/models/threshold.md").read_text(encoding="utf-8")
     random = np.random.default_rng(0)
-
-    def ask(stimulus):
-        evidence = random.normal(stimulus / 2)
-        return np.sign(evidence), round(100 * ndtr(abs(evidence)))
-
-    names = {"ask": ask}
+    names = {}
     monkeypatch.setattr(np.random, "choice", random.choice)
+    monkeypatch.setattr(np.random, "normal", random.normal)
     exec(page.split("```python")[1].split("```")[0], names)
-    assert names["fit"]["sigma"].lower < 2 < names["fit"]["sigma"].upper
+    assert names["fit"]["sigma"].lower < 1 < names["fit"]["sigma"].upper  # the example's subject
