@@ -58,6 +58,8 @@ def main(command: list[str]) -> int:
     if command[0] != "limen":
         install_system_packages()
         options += ["--all-extras", "--group", "dev", "--compile-bytecode"]
+    # Container images often set this, and every start would then compile its imports again.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     uv = install_uv()
     arguments = [str(uv), "run", *options, *command]
     if sys.platform != "win32":

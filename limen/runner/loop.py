@@ -73,9 +73,7 @@ class TrialLoop:
         else:
             self._next_trial(stage)
 
-    def _engage(
-        self,
-    ) -> None:
+    def _engage(self) -> None:
         supervisor = self.supervisor
         self._record.add(events.Engaged, source=supervisor.engage_source)
         supervisor.engage_source = supervisor.fault = None

@@ -43,6 +43,12 @@ def assert_within_limits(frames, settings):
             assert np.degrees(tilts.max()) <= limits.tilt_deg + 0.003  # a serial count or two
 
 
+def leave_engaged(base, pose):
+    """As another program might have left it."""
+    base.phase, base._in_dof_mode, base._heard_s = "engaged", True, np.inf
+    base._target = base._lagged = base.actual = np.array(pose)
+
+
 class Bench(Drive):
     """A drive, a clock and a waiter in one. `at(time_s, action)` plans an event."""
 
@@ -54,7 +60,7 @@ class Bench(Drive):
         behaviour = Behaviour(**({"rise_s": 0.3} | behaviour))
         self.base = Base(base_settings or settings, behaviour, self.frames.append)
         if found_at is not None:
-            self.base.engage_at(np.array(found_at), 0)
+            leave_engaged(self.base, found_at)
         job = settings.job()
         self.pilot = Pilot(job.mechanism, job.codec, job.watch, job.patience, left_up=left_up)
         self.snapshot = self.pilot.snapshot()

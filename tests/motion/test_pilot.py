@@ -1,5 +1,6 @@
 """The state machine against the emulated base, on a fake clock."""
 
+from contextlib import suppress
 from itertools import groupby
 
 import numpy as np
@@ -104,6 +105,31 @@ def test_a_link_that_returns_after_the_braking_does_not_make_the_base_jump(inter
     bench.run(1)
     first = next(frame for frame in bench.frames if frame.time_s > cut_s + 0.1)
     assert (first.phase, first.command) == ("engaged", "park")
+
+
+@pytest.mark.parametrize("interface", ["legacy", "serial"])
+def test_lost_commands_leave_a_step_of_bounded_size(interface):
+    """A fifth of the velocity limit for the time-out, one frame more, and the braking distance."""
+    steps_deg = []
+    for start_s in (0.2, 0.3, 0.4, 0.5):
+        for outage_s in (0.1, 0.25, 0.35, 0.45):
+            bench, platform = engaged(rig(interface))
+            cut_s = bench.now_s() + start_s
+            bench.at(cut_s, lambda base=bench.base: base.inject("cut"))
+            bench.at(cut_s + outage_s, lambda base=bench.base: base.inject("clear"))
+            with suppress(DeviceFault):
+                platform.present(trial("yaw", 16), bench.now_s(), bench)
+            bench.run(0.6)
+            followed = [f for f in bench.frames if (f.phase, f.command) == ("engaged", "position")]
+            steps_deg.append(np.degrees(np.diff([f.commanded[5] for f in followed]).max()))
+    assert 1.5 < max(steps_deg) < 30 / 5 * 0.25 + 16 / 60 + 16**2 / (2 * 70)
+
+
+def test_replies_may_pause_for_nearly_the_time_out_in_a_slow_motion():
+    bench, platform = engaged(rig("legacy"))
+    bench.at(bench.now_s() + 0.4, lambda: bench.base.inject("silence"))
+    bench.at(bench.now_s() + 0.62, lambda: bench.base.inject("clear"))
+    assert platform.present(trial("yaw", 6), bench.now_s(), bench).source == "measured"
 
 
 def test_releasing_an_e_stop_long_after_engage_starts_nothing():

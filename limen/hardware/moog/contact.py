@@ -3,6 +3,9 @@
 from limen.hardware.moog.codecs import POWERED, Codec, Reply
 
 _SURELY_DOWN_S = 0.25
+# A base that has missed commands gets the next as a step, as long as the motion went on meanwhile.
+# So above this share of the velocity limit, the time-out is a distance in place of a time.
+_FAST_SHARE = 0.2
 
 
 class Contact:
@@ -11,7 +14,7 @@ class Contact:
     def __init__(self, codec: Codec, timeout_s: float, *, left_up: bool) -> None:
         self._codec = codec
         self._most_unanswered = timeout_s * codec.rate_hz
-        self._unanswered = 0
+        self._unanswered = 0.0
         self._down_replies = 0  # in a row, since the base was last powered or told to be
         self.reply: Reply | None = None
         self.raw_reply = b""  # the latest, even if malformed
@@ -31,8 +34,8 @@ class Contact:
             self.in_length_mode = not reply.in_dof_mode
         return reply
 
-    def note_frame(self, *, is_engage: bool) -> None:
-        self._unanswered += 1
+    def note_frame(self, share_of_velocity_limit: float, *, is_engage: bool) -> None:
+        self._unanswered += max(1, share_of_velocity_limit / _FAST_SHARE)
         if is_engage:
             self.may_be_up, self._down_replies = True, 0
 

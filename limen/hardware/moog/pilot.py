@@ -121,14 +121,13 @@ class Pilot:
         self._count += 1
         self._check_silences()
         if self._is_moving():
-            self._frame += 1
-            command = Command.HOLD
+            before, self._frame = self._base().tolist(), self._frame + 1
+            command, pose = Command.HOLD, self._base().tolist()
+            haste = self._mechanism.share_of_velocity_limit(before, pose)
         else:
-            command = self._next_command()
-        self.contact.note_frame(is_engage=command is Command.ENGAGE)
-        return self._codec.encode(
-            command, self._base().tolist(), self._count, self.contact.in_length_mode
-        )
+            command, pose, haste = self._next_command(), self._base().tolist(), 0
+        self.contact.note_frame(haste, is_engage=command is Command.ENGAGE)
+        return self._codec.encode(command, pose, self._count, self.contact.in_length_mode)
 
     def note_sent(self, sent_s: float) -> None:
         gap_s, self._sent_s = sent_s - self._sent_s, sent_s

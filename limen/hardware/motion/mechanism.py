@@ -1,7 +1,7 @@
 """One installed platform: where the subject sits on it, and which movements it may make."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -115,6 +115,13 @@ class Mechanism:
         return float(
             max(geometry.shortest_leg_m - legs_m.min(), legs_m.max() - geometry.longest_leg_m)
         )
+
+    def share_of_velocity_limit(self, before: Sequence[float], after: Sequence[float]) -> float:
+        """Of the step between the poses of two successive frames."""
+        turn_deg = _DEG * math.dist(before[ANGULAR], after[ANGULAR])
+        travel_m = math.dist(before[LINEAR], after[LINEAR])
+        limits = self.limits
+        return self.rate_hz * max(turn_deg / limits.velocity_deg_s, travel_m / limits.velocity_m_s)
 
     def checked(
         self, head: Floats, reserve: Reserve = NO_RESERVE, previous: Floats | None = None

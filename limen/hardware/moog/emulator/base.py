@@ -75,12 +75,6 @@ class Base:
         self._count = 0
         self._noise = np.random.default_rng(0)
 
-    def engage_at(self, pose: Floats, now_s: float) -> None:
-        """As another program might have left it."""
-        self.phase, self._in_dof_mode = "engaged", True
-        self._target = self._lagged = self.actual = pose
-        self._now_s, self._heard_s = now_s, math.inf
-
     def inject(self, what: Injection) -> None:
         if what == "clear":
             self.injected.clear()
