@@ -16,6 +16,7 @@ from limen.core.columns import COLUMNS, DETAIL_COLUMNS, FOREIGN_COLUMNS
 from limen.core.errors import InputError
 from limen.core.events import Noted, Started, Voided
 from limen.store.exclusions import exclusions_path
+from limen.store.journal import SPARE_NAME
 from limen.store.saving import csv_text
 from limen.store.sources import Source
 
@@ -95,9 +96,9 @@ def _write_session(root: Path, session: Source, start: Started, sharing: Sharing
     _write(root / place / f"{stem}_events.json", _json(_sidecar(table, start)))
     source = root / "sourcedata" / place
     _write(source / f"{stem}_protocol.json", _json(start.protocol))
-    journal = session.file
-    for file in (journal, exclusions_path(journal)) if sharing.journals and journal else ():
-        if file.exists():
+    if sharing.journals and (journal := session.file):
+        files = journal, journal.with_name(SPARE_NAME), exclusions_path(journal)
+        for file in filter(Path.exists, files):
             (source / stem).mkdir(exist_ok=True)
             shutil.copyfile(file, source / stem / file.name)
 

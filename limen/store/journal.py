@@ -3,18 +3,21 @@
 import json
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from io import FileIO
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
 from limen.core.errors import InputError, LimenError
-from limen.core.events import FORMAT_VERSION, Event, Started
+from limen.core.events import FORMAT_VERSION, Event, Finished, Started
 from limen.store.story import Story
 
 JOURNAL_NAME = "journal.jsonl"
 MAX_JOURNAL_BYTES = 500_000_000
+# Room on the disk, taken in advance, for the answer that a full disk keeps out of the journal.
+SPARE_NAME = ".unsaved-answer"
+_SPARE_BYTES = 65_536
 
 _EVENT: TypeAdapter[Event] = TypeAdapter(Event)
 
@@ -25,11 +28,12 @@ class JournalError(LimenError):
 
 def read_journal(path: Path) -> list[Event]:
     """Every complete event, the first being `Started`. A torn last line is passed over."""
-    return _read(path)[0]
+    events, _, unsaved = _read(path)
+    return events + unsaved
 
 
-def _read(path: Path) -> tuple[list[Event], int]:
-    """The events, and the number of bytes that hold them."""
+def _read(path: Path) -> tuple[list[Event], int, list[Event]]:
+    """The events, the number of bytes that hold them, and any that the spare room holds."""
     try:
         if path.stat().st_size > MAX_JOURNAL_BYTES:
             raise InputError(f"{path}: over {MAX_JOURNAL_BYTES:,} bytes, so not a limen journal.")
@@ -56,7 +60,15 @@ def _read(path: Path) -> tuple[list[Event], int]:
         whole_bytes = min(whole_bytes + len(line) + 1, len(content))
     if not events or not isinstance(events[0], Started):
         raise InputError(f"{path}: no session was recorded here. Start one with 'limen run'.")
-    return events, whole_bytes
+    return events, whole_bytes, _unsaved(path, story)
+
+
+def _unsaved(path: Path, story: Story) -> list[Event]:
+    with suppress(OSError, ValidationError), path.with_name(SPARE_NAME).open("rb") as spare:
+        event = _EVENT.validate_json(spare.readline(MAX_JOURNAL_BYTES))
+        # The story takes only the outcome of the trial left open, so none can count twice.
+        return [event] if isinstance(event, Finished) and story.takes(event) else []
+    return []
 
 
 def _damaged(path: Path, line_number: int) -> InputError:
@@ -82,24 +94,40 @@ class Journal:
         self.path = path
         self.events = events
         self._file = file
+        self._spare = path.with_name(SPARE_NAME)
         self._failure: JournalError | None = None
 
     def append(self, event: Event) -> None:
         """Return only once the event is on disk."""
         if self._failure:  # a later line would bury the torn one mid-file
             raise self._failure
-        remaining = _EVENT.dump_json(event) + b"\n"
+        line = _EVENT.dump_json(event) + b"\n"
         try:
-            while remaining:
-                remaining = remaining[self._file.write(remaining) :]
-            os.fsync(self._file.fileno())
+            _write_through(self._file, line)
         except OSError as error:
+            if isinstance(event, Finished):
+                with suppress(OSError), FileIO(self._spare, "r+") as spare:
+                    _write_through(spare, line)
             self._failure = JournalError(
                 f"Cannot write {self.path}: {error.strerror}. The trials so far are safe. "
                 f"Free some space or mend the disk, then: limen resume {self.path.parent}"
             )
             raise self._failure from error
         self.events.append(event)
+
+    @contextmanager
+    def spare_room(self) -> Iterator[None]:
+        with suppress(OSError):  # with no room even for this, the next append says so
+            self._spare.write_bytes(b"\n" * _SPARE_BYTES)
+        yield
+        with suppress(OSError):
+            self._spare.unlink()  # not after a failure, which may have filled it
+
+
+def _write_through(file: FileIO, remaining: bytes) -> None:
+    while remaining:
+        remaining = remaining[file.write(remaining) :]
+    os.fsync(file.fileno())
 
 
 @contextmanager
@@ -118,14 +146,15 @@ def open_journal(folder: Path, started: Started | None = None) -> Iterator[Journ
             f"{folder}: another limen process is running this session. End that one first."
         ) from None
     try:
-        events, whole_bytes = ([], 0) if started else _read(path)
+        events, whole_bytes, due = ([], 0, [started]) if started else _read(path)
         with FileIO(path, "x" if started else "r+") as file:
             journal = Journal(path, file, events)
-            if started:
-                journal.append(started)
-            else:
+            if not started:
                 _drop_torn_line(file, whole_bytes)
-            yield journal
+            for event in due:
+                journal.append(event)
+            with journal.spare_room():
+                yield journal
     finally:
         lock.release()
 

@@ -1,3 +1,4 @@
+import errno
 import json
 
 import pytest
@@ -7,7 +8,9 @@ from hypothesis import strategies as st
 from limen.core import events
 from limen.core.errors import InputError
 from limen.experiments.plan import Plan
-from limen.store.journal import JOURNAL_NAME, open_journal, read_journal
+from limen.store import journal
+from limen.store.journal import JOURNAL_NAME, JournalError, open_journal, read_journal
+from limen.store.trial_table import trial_table
 from tests.runner.bench import Bench
 
 DESIGN = {
@@ -89,6 +92,31 @@ def test_damage_in_the_middle_is_refused_and_left_alone(whole, tmp_path):
     with pytest.raises(InputError, match="line 6"), open_journal(tmp_path):
         pass
     assert (tmp_path / JOURNAL_NAME).read_bytes() == damaged
+
+
+@pytest.mark.parametrize("room_bytes", [0, 40, 10_000])
+def test_an_answer_that_a_full_disk_refuses_is_kept_and_counts_once(
+    tmp_path, monkeypatch, room_bytes
+):
+    """With room for all of its line, it is the sync that fails."""
+    write_through = journal._write_through
+
+    def fill_at_third_answer(file, line):
+        if file.name == tmp_path / JOURNAL_NAME and b'"finished","attempt":3' in line:
+            file.write(line[:room_bytes])
+            raise OSError(errno.ENOSPC, "No space left on device")
+        write_through(file, line)
+
+    unbroken = Bench(tmp_path / "unbroken")
+    unbroken.folder.mkdir()
+    expected = unbroken.run().table()[["attempt", "status", "stimulus", "response", "confidence"]]
+    with monkeypatch.context() as patch, pytest.raises(JournalError, match="No space"):
+        patch.setattr(journal, "_write_through", fill_at_third_answer)
+        Bench(tmp_path).run()
+    assert trial_table(read_journal(tmp_path / JOURNAL_NAME))[[*expected]].equals(expected[:3])
+    assert Bench(tmp_path).run(resume=True).table()[[*expected]].equals(expected)
+    assert (tmp_path / JOURNAL_NAME).read_bytes().count(b'"kind":"finished"') == 6
+    assert not (tmp_path / journal.SPARE_NAME).exists()
 
 
 def test_a_later_format_is_refused(whole, tmp_path):
