@@ -101,7 +101,7 @@ def _judge(scene, tally):
     lab = scene.lab
     checks.check_no_process_left(lab.folder)
     tally.counts += checks.check_answers(
-        lab.session, scene.subject.ledger, scene.cut_short, scene.trials
+        lab.session, scene.subject.ledger, scene.trials, scene.torn_answers
     )
     for frames in filter(None, map(checks.read_frames, scene.logs)):
         counts, step_deg = checks.check_frames(frames, scene.cable.breaks, lab.settings)

@@ -16,7 +16,7 @@ from tests.motion.bench import assert_within_limits
 _JITTER_S = 0.05
 
 
-def check_answers(folder, ledger, cut_short, trials):
+def check_answers(folder, ledger, trials, torn=()):
     """The subject's ledger against the journal and the table, read without limen's own readers."""
     events = [json.loads(line) for line in (folder / "journal.jsonl").read_text().splitlines()]
     assert events[-1]["kind"] == "ended" and events[-1]["complete"], "the session is incomplete"
@@ -35,16 +35,16 @@ def check_answers(folder, ledger, cut_short, trials):
     assert list(zip(table.attempt, table.response, table.confidence, strict=True)) == recorded
     assert table.trial.tolist() == list(range(1, trials + 1)), "the trials are miscounted"
 
+    assert set(torn) <= {attempt for attempt, _, _ in recorded}, f"lost to a full disk: {torn}"
+
     counts = Counter({"answers in the journal": len(recorded)})
-    last_of_run = {each.run: each for each in ledger}
+    counts.update("of those, saved from a full disk" for _ in torn)
     for answer, values in zip(ledger, touched, strict=True):
         outcome = outcomes.get(answer.attempt)
         if values in recorded:
             continue
         if not answer.is_acknowledged:
-            counts["answers that never reached limen"] += 1
-        elif not outcome and answer.run in cut_short and last_of_run[answer.run] is answer:
-            counts["answers in flight at a kill or a full disk"] += 1
+            counts["answers that never reached limen, or as it was killed"] += 1
         else:
             is_late = not answer.is_taken and outcome and outcome["status"] == "interrupted"
             assert is_late, f"lost: {answer}, with the outcome {outcome}"

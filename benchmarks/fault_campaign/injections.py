@@ -1,5 +1,6 @@
 """The faults. Each runs on a thread of its own, returns once it is over, and says if it struck."""
 
+import re
 import signal
 import time
 from collections.abc import Callable
@@ -19,7 +20,6 @@ def _signal(processes, number):
 
 
 def kill_runner(scene, chance):
-    scene.cut_short.add(len(scene.runs))
     runner = scene.runner
     runner.kill()
     return runner.wait() == -signal.SIGKILL
@@ -49,10 +49,12 @@ def kill_emulator(scene, chance):
 def fill_disk(scene, chance):
     """The kernel refuses the runner's writes past a size, which tears the line that crosses it."""
     runner = scene.runner
-    scene.cut_short.add(len(scene.runs))
-    size = (scene.lab.session / "journal.jsonl").stat().st_size + chance.randrange(400)
+    journal = scene.lab.session / "journal.jsonl"
+    size = journal.stat().st_size + chance.randrange(400)
     psutil.Process(runner.pid).rlimit(psutil.RLIMIT_FSIZE, (size, size))
     eventually(lambda: runner.returncode is not None, timeout_s=150)
+    torn = journal.read_bytes().rpartition(b"\n")[2]
+    scene.torn_answers += map(int, re.findall(rb'"attempt":(\d+),"status":"answered"', torn))
     return runner.returncode != 0
 
 

@@ -25,7 +25,7 @@ class Scene:
         self.lab.write_rig(interface, **DEFAULT_PATIENCE, **RIGS[interface])
         self._far.write_rig(interface, **RIGS[interface])
         self.cable = stack.enter_context(closing(Cable(self.lab.settings, self._far.settings)))
-        self.logs, self.runs, self.cut_short = [], [], set()
+        self.logs, self.runs, self.torn_answers = [], [], []
         self.on_cue = lambda cue: None
         self.start_emulator()
         options = "--rig=rig.yaml", "--subject=X", "--responder=tablet", f"--seed={seed}"
@@ -63,7 +63,7 @@ class Scene:
         for line in self.runner.lines[self._lines_read :]:
             self._lines_read += 1
             self._read(line)
-        self.subject.step(self._url, len(self.runs))
+        self.subject.step(self._url)
         return True
 
     def _read(self, line):

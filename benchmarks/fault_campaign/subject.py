@@ -21,7 +21,6 @@ class Answer:
     attempt: int
     choice: int
     confidence: int
-    run: int  # which run of limen asked
     is_acknowledged: bool = False
     is_taken: bool = False
 
@@ -44,7 +43,7 @@ class Subject:
         if self._browser:
             self._browser.close()
 
-    def step(self, url, run):
+    def step(self, url):
         """Open the link if it is new, and do what the page asks."""
         with suppress(Error):
             if not (self._browser and self._browser.is_connected()):
@@ -56,7 +55,7 @@ class Subject:
                     self._open_tab()
                 self._view = self._url = None
                 self._page.goto(url, timeout=TIMEOUT_MS)
-                self._url, self._run = url, run
+                self._url = url
             self._act()
             self._page.wait_for_timeout(80)
 
@@ -115,6 +114,6 @@ class Subject:
         if spots := self._spots((slider, (percent - 50) / 50), ("#confirm", 0.5)):
             self._page.touchscreen.tap(*spots[0])
             if self._view is view:
-                self.ledger.append(Answer(view["attempt"], choice, percent, self._run))
+                self.ledger.append(Answer(view["attempt"], choice, percent))
                 self.before_confirming()
                 self._page.touchscreen.tap(*spots[1])

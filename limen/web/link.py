@@ -5,6 +5,7 @@ import json
 import logging
 import time
 from abc import ABC, abstractmethod
+from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import ClassVar
@@ -61,7 +62,7 @@ class Link:
         self._page = page
         self._loop = asyncio.get_running_loop()
         self._has_news = asyncio.Event()
-        self._replies: list[str] = []
+        self._replies: deque[str] = deque()
         self._close_code: int | None = None
         self._heard_s = time.monotonic()
         self._allowance = float(MESSAGES_AT_ONCE)
@@ -81,6 +82,7 @@ class Link:
             self._loop.call_soon_threadsafe(self._has_news.set)
 
     def reply(self, message: str) -> None:
+        """Any thread may call this."""
         self._replies.append(message)
         self.wake()
 
@@ -132,7 +134,8 @@ class Link:
         with suppress(ConnectionError):
             while True:
                 self._has_news.clear()
-                code, replies, self._replies = self._close_code, self._replies, []
+                code = self._close_code
+                replies = [self._replies.popleft() for _ in range(len(self._replies))]
                 for message in (*replies, *self._page.news(self)):
                     await self._socket.send_str(message)
                 if code is not None:

@@ -33,6 +33,6 @@ class Pages:
         """Returns each page's URL by its name."""
         self.console.rig_status = room.presenter.status
         room.others.append(self.console)
-        audience.listeners.append(self.console)
+        audience.listeners += filter(None, (self.console, self.tablet))
         self._stack.callback(Server(self._sites).close)
         return {site.page.name: site.url for site in self._sites}

@@ -7,13 +7,15 @@ from dataclasses import asdict
 
 from limen.core.controls import Command, Controls
 from limen.core.devices import Prompt, Responder, Screen
+from limen.core.events import Event, Finished
 from limen.core.trial import Miss, Response
+from limen.runner.listeners import Listener
 from limen.runner.spec import SessionSpec
 from limen.web.link import IN_USE, Link, Page, encode
 from limen.web.messages import FROM_TABLET, Answer, Missed, Ready, Stop
 
 
-class Tablet(Page, Responder):
+class Tablet(Page, Responder, Listener):
     """The loop's thread sets the view, and the server's thread takes what is entered on it."""
 
     name = "tablet"
@@ -35,6 +37,7 @@ class Tablet(Page, Responder):
         self._content_since = 0
         self._is_ready = False
         self._answer: Response | Miss | None = None
+        self._awaiting_disk: tuple[Link, int] | None = None  # who sent that answer, and its id
 
     def show(self, screen: Screen) -> None:
         if screen != self._view or screen.kind != "dark":
@@ -61,6 +64,16 @@ class Tablet(Page, Responder):
 
     def answer(self) -> Response | Miss | None:
         return self._answer
+
+    def on_event(self, event: Event) -> None:
+        """An answer is acknowledged as taken only once it is on disk."""
+        if isinstance(event, Finished):
+            with self._lock:
+                sender, self._awaiting_disk = self._awaiting_disk, None
+            if sender:
+                link, message_id = sender
+                is_taken = (event.response or Miss(event.reason)) == self._answer
+                link.reply(encode("ack", id=message_id, is_taken=is_taken))
 
     def hold_reason(self) -> str | None:
         alive = [link for link in self.links if link.is_alive]
@@ -106,7 +119,10 @@ class Tablet(Page, Responder):
                 self._take_ready(message)
         else:
             with self._lock:
-                verdict["is_taken"] = self._take_answer(message)
+                if self._take_answer(message):
+                    self._awaiting_disk = link, message.id
+                    return
+            verdict["is_taken"] = False
         link.reply(encode("ack", id=message.id, **verdict))
 
     def _take_ready(self, message: Ready) -> None:

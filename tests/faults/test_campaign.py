@@ -53,19 +53,21 @@ def ledger(tmp_path):
     table = bench.run().table()
     table.to_csv(tmp_path / "trials.csv")
     ledger = [
-        Answer(row.attempt, row.response, row.confidence, 1, True, True)
+        Answer(row.attempt, row.response, row.confidence, True, True)
         for row in table.query("status == 'answered'").itertuples()
     ]
-    assert checks.check_answers(tmp_path, ledger, set(), 3) == {"answers in the journal": 3}
+    assert checks.check_answers(tmp_path, ledger, 3) == {"answers in the journal": 3}
     return ledger
 
 
 def test_a_lost_or_altered_answer_is_caught(tmp_path, ledger):
-    for cut_short in (set(), {1}):
+    for attempt in (2, 9):  # one that was interrupted, and one with no outcome
         with pytest.raises(AssertionError, match="lost"):
-            checks.check_answers(tmp_path, [Answer(2, 1, 60, 1, True, True), *ledger], cut_short, 3)
+            checks.check_answers(tmp_path, [Answer(attempt, 1, 60, True, True), *ledger], 3)
+    with pytest.raises(AssertionError, match="lost to a full disk"):
+        checks.check_answers(tmp_path, ledger, 3, torn=[2])
     with pytest.raises(AssertionError, match="never touched"):
-        checks.check_answers(tmp_path, [replace(ledger[0], confidence=0), *ledger[1:]], set(), 3)
+        checks.check_answers(tmp_path, [replace(ledger[0], confidence=0), *ledger[1:]], 3)
 
 
 def test_a_doubled_answer_is_caught(tmp_path, ledger):
@@ -73,7 +75,7 @@ def test_a_doubled_answer_is_caught(tmp_path, ledger):
     at = next(at for at, line in enumerate(lines) if json.loads(line)["kind"] == "finished")
     (tmp_path / "journal.jsonl").write_text("".join(lines[: at + 1] + lines[at:]))
     with pytest.raises(AssertionError, match="counted twice"):
-        checks.check_answers(tmp_path, ledger, set(), 3)
+        checks.check_answers(tmp_path, ledger, 3)
 
 
 def test_a_step_is_caught_unless_lost_commands_explain_it():
