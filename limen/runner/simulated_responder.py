@@ -8,7 +8,10 @@ from limen.experiments.protocol import Protocol
 
 
 class SimulatedResponder(Responder):
-    def __init__(self, protocol: Protocol, seed: int, clock: Clock) -> None:
+    def __init__(
+        self, protocol: Protocol, seed: int, clock: Clock, answer_time_s: float = RESPONSE_TIME_S
+    ) -> None:
+        self._answer_time_s = answer_time_s
         self._protocol = protocol
         self._seed = seed
         self._clock = clock
@@ -21,7 +24,7 @@ class SimulatedResponder(Responder):
         self._response = observer.respond(trial, delivery.stimulus, time_s, self._seed)
 
     def ask(self, prompt: Prompt) -> None:
-        self._due_s = self._clock.now_s() + RESPONSE_TIME_S
+        self._due_s = self._clock.now_s() + self._answer_time_s
 
     def answer(self) -> Response | None:
         return self._response if self._clock.now_s() >= self._due_s else None

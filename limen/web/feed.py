@@ -6,11 +6,11 @@ from statistics import median
 
 from limen.core import events
 from limen.core.trial import Trial
+from limen.experiments.duration import rests_s, trial_s
 from limen.runner.listeners import FitRows, Status
 from limen.runner.spec import SessionSpec
 from limen.web.link import encode
 
-_ANSWER_TIME_S = 2.0  # assumed until the session has a pace of its own
 _FIT_COLUMNS = ("model", "parameter", "estimate", "lower", "upper", "n_trials", "note")
 
 
@@ -29,10 +29,9 @@ class Feed:
         self.voidable: Trial | None = None
         self._protocol = protocol = spec.protocol
         self._fits: dict[object, list[dict[str, object]]] = {}
-        self._blocks = sum(block.repeats for block in protocol.block_list())
         self._time_s = self._presented_s = 0.0
-        length_s = median(each.stimulus.length_s for each in protocol.conditions.values())
-        self._paces_s = deque([protocol.timing.gap_s + length_s + _ANSWER_TIME_S], maxlen=21)
+        expected_s = median(trial_s(protocol, name) for name in protocol.conditions)
+        self._paces_s = deque([expected_s], maxlen=21)
 
     def add_event(self, event: events.Event) -> None:
         self._time_s = event.t_s
@@ -88,13 +87,10 @@ class Feed:
 
     def time_left_s(self, status: Status) -> float:
         """At the recent pace, whose median leaves out pauses, plus the rests to come."""
-        timing, breaks = self._protocol.timing, self._protocol.breaks
         trials = status.trials_at_most - status.trials_done
-        blocks = max(self._blocks - (self.trial.block if self.trial else 1), 0)
-        rests = max(trials - 1, 0) // breaks.every_trials if breaks.every_trials else 0
-        resting_s = max(rests, blocks * breaks.between_blocks) * breaks.duration_s
-        pace_s = timing.period_s or median(tuple(self._paces_s))
-        return trials * pace_s + resting_s + blocks * timing.washout_s
+        pace_s = self._protocol.timing.period_s or median(tuple(self._paces_s))
+        blocks_begun = self.trial.block if self.trial else 1
+        return trials * pace_s + rests_s(self._protocol, trials, blocks_begun)
 
 
 def _describe(event: events.Event) -> str | None:

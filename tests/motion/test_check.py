@@ -10,7 +10,7 @@ platform:
 
 def test_reports_trials_duration_and_excursion(limen_cli):
     out = limen_cli("check", "yaw-threshold", "--rig", "simulated-platform").stdout
-    assert "10 practice and 100 test trials; duration about 11 min" in out
+    assert "10 practice and 100 test trials; duration about 7 min" in out  # 110 × (1 + 3) s
     assert "largest excursion 8 deg" in out
 
 

@@ -1,6 +1,7 @@
 import io
 import ipaddress
 import json
+import re
 import sys
 import tracemalloc
 
@@ -9,12 +10,16 @@ import pandas as pd
 import pytest
 
 import limen
+from limen.cli.commands.check import _summary
 from limen.configs import bundled
 from limen.core.errors import InputError
 from limen.experiments.observers.csd import CsdObserver
 from limen.experiments.population import Population
+from limen.experiments.protocol import load_protocol
+from limen.hardware.rig import load_rig
 from limen.runner.results import fit_session
 from limen.runner.study import workers
+from limen.runner.study.rehearsal import rehearse
 from limen.runner.study.runs import Design
 from limen.runner.study.tally import fit_runs
 from tests.runner.bench import Bench
@@ -128,12 +133,22 @@ def test_grids_are_crossed():
     }
 
 
+@pytest.mark.parametrize(
+    "name", ["yaw-threshold", "vestibular-battery", "heading", "tilt-aftereffect", "dots-weber"]
+)
+def test_check_states_the_duration_that_the_real_loop_takes(name):
+    protocol = load_protocol(name)
+    rehearsed_s = rehearse(Design(protocol), 0, load_rig(f"simulated-{protocol.device}")).duration_s
+    stated_min = int(re.search(r"about (\d+) min", _summary(protocol))[1])
+    assert stated_min == pytest.approx(rehearsed_s / 60, rel=0.05, abs=0.6)
+
+
 def test_duration_and_excursion_follow_from_the_protocol():
     overrides = {"selector.kind": "constant", "selector.levels": [4], "stimulus.slow_return_s": 2}
     overrides |= {"trials": 30, "practice.trials": 0}
     (session,) = limen.simulate(**YAW, runs=2, overrides=overrides).attrs["sessions"]
-    # 3 s gap, 1 s motion, 1 s to answer, 2 s return; 4 deg/s for 1 s travels 2 degrees.
-    assert session["session_min"] == pytest.approx(30 * 7 / 60, rel=0.01)
+    # 3 s gap, 1 s motion, 2 s to answer, 2 s return; 4 deg/s for 1 s travels 2 degrees.
+    assert session["session_min"] == pytest.approx(30 * 8 / 60, rel=0.01)
     assert session["excursion_deg"] == pytest.approx(2, rel=0.001)
 
 

@@ -13,8 +13,6 @@ if TYPE_CHECKING:
     from limen.experiments.protocol import Protocol
     from limen.hardware.rig import Rig
 
-ANSWER_TIME_S = 2.0
-
 
 def command(
     protocol: ProtocolArgument,
@@ -74,25 +72,17 @@ def _link(device: DeviceSettings) -> list[Finding]:
 
 
 def _summary(protocol: Protocol) -> str:
-    timing, breaks = protocol.timing, protocol.breaks
-    trials = {"practice": 0, "test": 0}
-    duration_s, blocks = 0.0, 0
+    from limen.experiments.duration import ANSWER_TIME_S, rests_s, trial_s
+
+    trials, duration_s = {"practice": 0, "test": 0}, 0.0
     for block in protocol.block_list():
-        blocks += block.repeats
         for name in block.conditions or protocol.conditions:
-            condition = protocol.conditions[name]
-            count = (block.trials or condition.trials) * block.repeats
+            count = (block.trials or protocol.conditions[name].trials) * block.repeats
             trials[block.phase] += count
-            paced_s = timing.gap_s + condition.stimulus.length_s + ANSWER_TIME_S
-            return_s = getattr(condition.stimulus, "return_s", 0)
-            duration_s += count * (timing.period_s or paced_s + return_s)
-    rests = (trials["test"] - 1) // breaks.every_trials if breaks.every_trials else 0
-    if breaks.between_blocks:
-        tests = sum(block.repeats for block in protocol.block_list() if block.phase == "test")
-        rests = max(rests, tests - 1)
-    duration_s += rests * breaks.duration_s + (blocks - 1) * timing.washout_s
+            duration_s += count * trial_s(protocol, name)
+    duration_s += rests_s(protocol, trials["test"])
     stops_early = any(condition.stop.rules() for condition in protocol.conditions.values())
-    assumed = "" if timing.period_s else f", at {ANSWER_TIME_S:g} s an answer"
+    assumed = "" if protocol.timing.period_s else f", at {ANSWER_TIME_S:g} s an answer"
     return (
         f"{protocol.name}: {', '.join(protocol.conditions)}; {trials['practice']} practice and "
         f"{'up to ' if stops_early else ''}{trials['test']} test trials; "

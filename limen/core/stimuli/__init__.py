@@ -24,6 +24,11 @@ class Stimulus(Settings):
         """How long one presentation lasts."""
 
     @property
+    def return_s(self) -> float:
+        """The least time taken to go back after each answer; 0 if nothing does."""
+        return 0
+
+    @property
     def has_right_answer(self) -> bool:
         """If so, the level is an amplitude and a coin toss gives its side."""
         return True

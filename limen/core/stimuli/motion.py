@@ -89,7 +89,6 @@ class Motion(Stimulus):
 
     @property
     def return_s(self) -> float:
-        """The least time taken to go back after each answer; 0 if the platform stays put."""
         return self.slow_return_s or (SHORTEST_RETURN_S if self.is_tilt else 0)
 
     @property

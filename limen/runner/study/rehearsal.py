@@ -1,11 +1,13 @@
 """A run through the real loop and a simulated rig, for what a study's instant runs leave out."""
 
 from dataclasses import dataclass, field
+from math import inf
 
 from limen.core.clock import VirtualClock
 from limen.core.controls import Controls
 from limen.core.devices import Presenter, Setup
 from limen.core.events import Event, Finished
+from limen.experiments.duration import ANSWER_TIME_S
 from limen.experiments.plan import Plan
 from limen.experiments.protocol import Protocol
 from limen.hardware.rig import Rig
@@ -49,7 +51,10 @@ def rehearse(design: Design, run: int, rig: Rig) -> Rehearsal:
     clock = VirtualClock()
     presenter = spec.presenter_settings.open_simulated(Setup(clock, protocol.demands(), seed))
     rehearsal = Rehearsal(presenter, [spec.to_journal("01")])
-    room = Room(clock, presenter, SimulatedResponder(protocol, seed, clock))
+    timing = protocol.timing
+    # A person hurries for a deadline. An observer who did not would miss every trial.
+    answer_time_s = 0 if timing.period_s else min(ANSWER_TIME_S, timing.response_timeout_s or inf)
+    room = Room(clock, presenter, SimulatedResponder(protocol, seed, clock, answer_time_s))
     TrialLoop(room, Record(rehearsal, Plan(protocol, seed), clock, rehearsal), Controls()).run()
     presenter.close()
     return rehearsal
