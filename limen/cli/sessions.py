@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from limen.cli.terminal import TerminalView, greet_operator
+from limen.cli.terminal import TerminalView, greet_operator, headline
 from limen.core import events
 from limen.core.controls import Command, Controls
 from limen.core.errors import LimenError
@@ -110,10 +110,14 @@ def _present_results(
     from limen.runner.results import write_results
 
     fits = write_results(journal.path.parent, journal.events)
+    rows = json.loads(fits_as_json(fits))
     if console:
-        console.on_fits(json.loads(fits_as_json(fits)))
+        console.on_fits(rows)
     if not blind:
         print_table(fits, "table")
+        for condition in fits["condition"].unique():  # the table's top has scrolled away by now
+            if summary := headline(rows, condition):
+                say(f"{condition}: {summary}")
 
 
 @contextmanager

@@ -38,7 +38,7 @@ class TerminalView(Listener):
         self._blind = blind
         self._status: Status | None = None
         self._trial: Trial | None = None
-        self._summaries: list[str] = []
+        self._summary = ""
 
     def on_status(self, status: Status) -> None:
         before, self._status = self._status, status
@@ -67,22 +67,22 @@ class TerminalView(Listener):
     def on_fits(self, fits: FitRows) -> None:
         if self._blind or not self._trial or self._trial.phase != "test":
             return
-        rows = [
-            row
-            for row in fits
-            if row["parameter"] in _LIVE_PARAMETERS
-            and row.get("condition") in (None, self._trial.condition)
-        ]
-        summaries = [
-            f"{model} {', '.join(dict.fromkeys(map(_describe, own)))}"
-            for model, own in groupby(rows, lambda row: row["model"])
-        ]
-        if summaries and summaries != self._summaries:  # "too few trials" is said once
-            self._summaries = summaries
-            say("    " + " | ".join(summaries))
+        summary = headline(fits, self._trial.condition)
+        if summary and summary != self._summary:  # "too few trials" is said once
+            self._summary = summary
+            say(f"    {summary}")
 
     def on_message(self, text: str) -> None:
         say(text)
+
+
+def headline(fits: FitRows, condition: str) -> str:
+    """Each model's main estimate, on one line."""
+    rows = (r for r in fits if r["parameter"] in _LIVE_PARAMETERS and r["condition"] == condition)
+    return " | ".join(
+        f"{model} {', '.join(dict.fromkeys(map(_describe, own)))}"
+        for model, own in groupby(rows, lambda row: row["model"])
+    )
 
 
 def _describe(row: dict[str, object]) -> str:

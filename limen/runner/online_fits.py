@@ -16,17 +16,25 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_MOST_RESTARTS = 5
 
 
 class OnlineFits(Listener):
     """The worker reads the journal itself, so requests that pile up collapse into the newest."""
 
     def __init__(self, journal_path: Path, audience: Listener) -> None:
+        self._journal_path = journal_path
         self._audience = audience
         self._is_stale = threading.Event()
         self._is_closed = False
-        self._worker = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__, str(journal_path)],
+        self._replacing = threading.Lock()
+        self._worker = self._start_worker()
+        self._thread = threading.Thread(target=self._relay, name="online fits", daemon=True)
+        self._thread.start()
+
+    def _start_worker(self) -> subprocess.Popen[bytes]:
+        return subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__, str(self._journal_path)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -35,14 +43,26 @@ class OnlineFits(Listener):
             # Linux would give it an equal share of the processor, however nice it is.
             process_group=0,
         )
-        self._thread = threading.Thread(target=self._relay, name="online fits", daemon=True)
-        self._thread.start()
 
     def on_event(self, event: Event) -> None:
         if isinstance(event, Voided) or (isinstance(event, Finished) and event.response):
             self._is_stale.set()
 
     def _relay(self) -> None:
+        """A worker that dies is replaced, but not for ever: it may be the fit that kills it."""
+        for _ in range(_MOST_RESTARTS):
+            self._converse()
+            with self._replacing:
+                self._end_worker()
+                if self._is_closed:
+                    return
+                self._worker = self._start_worker()
+                self._is_stale.set()
+        self._converse()
+        if not self._is_closed:
+            self._audience.on_message("The online fits have stopped. Trials go on.")
+
+    def _converse(self) -> None:
         requests, replies = self._worker.stdin, self._worker.stdout
         assert requests and replies
         with suppress(OSError, ValueError), requests, replies:
@@ -55,14 +75,16 @@ class OnlineFits(Listener):
                     self._audience.on_message(f"An online fit failed ({reply}). Trials go on.")
                 else:
                     self._audience.on_fits(reply)
-        if not self._is_closed:
-            self._audience.on_message("The online fits have stopped. Trials go on.")
 
-    def close(self) -> None:
-        self._is_closed = True
-        self._is_stale.set()
+    def _end_worker(self) -> None:
         self._worker.kill()
         self._worker.wait()
+
+    def close(self) -> None:
+        with self._replacing:
+            self._is_closed = True
+            self._is_stale.set()
+            self._end_worker()
         self._thread.join()
 
 

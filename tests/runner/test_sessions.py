@@ -35,6 +35,8 @@ def test_a_dry_run_is_complete_repeatable_and_never_overwrites(limen_cli, tmp_pa
     first = limen_cli(*DRY_RUN, "--seed", 3)
     assert all(word in first.stdout for word in ("probit", "csd", "metad", "sigma"))
     folder = tmp_path / FOLDER
+    sigma = pd.read_csv(folder / "fits.csv").query("parameter == 'sigma'").estimate.iloc[0]
+    assert first.stderr.splitlines()[-2].startswith(f"yaw: threshold σ {sigma:.3g} [")
     contents = {path.name: path.read_bytes() for path in folder.glob("[!.]*")}
     assert set(contents) == {
         *("journal.jsonl", "protocol.yaml", "rig.yaml", "trials.csv", "fits.csv", "report.html")
@@ -72,7 +74,11 @@ def test_a_refit_equals_the_last_online_fit(tmp_path):
 
     online = OnlineFits(tmp_path / "journal.jsonl", Audience())
     online.on_event(bench.of(events.Finished)[-1])
-    last = pd.DataFrame(results.get(timeout=120))
+    first = results.get(timeout=120)
+    online._worker.kill()  # its replacement fits again
+    online.on_event(bench.of(events.Finished)[-1])
+    assert results.get(timeout=120) == first
+    last = pd.DataFrame(first)
     online.close()
     refit = limen.fit(tmp_path)
     assert "slope" in set(refit.parameter)

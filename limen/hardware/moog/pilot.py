@@ -121,7 +121,8 @@ class Pilot:
         self._count += 1
         self._check_silences()
         if self._is_moving():
-            before, self._frame = self._base().tolist(), self._frame + 1
+            before = self._base().tolist()
+            self._frame += 1
             command, pose = Command.HOLD, self._base().tolist()
             haste = self._mechanism.share_of_velocity_limit(before, pose)
         else:
