@@ -23,13 +23,11 @@ def derivatives(
     flat = design.reshape(*point.shape, -1)
     ends = (point[:, None] @ flat).reshape(offset.shape) + offset
     logs = noise.log_between(ends[:, 0], ends[:, 1])
-    pulls = np.exp(noise.log_density(ends) - logs[:, None]) * _OUTWARD
-    pulled = design * pulls[:, None]
-    scores = pulled[:, :, 0] + pulled[:, :, 1]
-    weighted = scores * count[:, None]
-    pulled *= (noise.decay(ends) * count[:, None])[:, None]
-    information = weighted @ scores.mT + pulled.reshape(flat.shape) @ flat.mT
-    return np.vecdot(count, logs), np.vecdot(scores, count[:, None]), information
+    pulled = design * np.exp(noise.log_density(ends) - logs[:, None])[:, None]
+    scores, weight = pulled[:, :, 1] - pulled[:, :, 0], count[:, None]
+    pulled *= (noise.decay(ends) * (weight * _OUTWARD))[:, None]
+    information = (scores * weight) @ scores.mT + pulled.reshape(flat.shape) @ flat.mT
+    return np.vecdot(count, logs), np.vecdot(scores, weight), information
 
 
 def penalised(

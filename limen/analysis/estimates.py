@@ -30,7 +30,7 @@ class Estimate(NamedTuple):
 
     @classmethod
     def point(cls, value: Floats) -> Self:
-        nothing = np.full(len(value), np.nan)
+        nothing = value * np.nan
         return cls(value, nothing, nothing)
 
     @classmethod
@@ -150,18 +150,18 @@ def as_batch(count: ArrayLike | None, *columns: ArrayLike) -> tuple[Floats, ...]
     stacked = np.zeros((len(arrays), sets, trials or 1))
     for row, array in enumerate(arrays):
         stacked[row, :, :trials] = array
-    if not np.isfinite(stacked).all():
+    if np.count_nonzero(np.isfinite(stacked)) < stacked.size:
         stacked[:, ~np.isfinite(stacked).all(axis=0)] = 0
     return tuple(stacked)
 
 
 def require_choices(response: Floats, count: Floats) -> None:
-    if ((np.abs(response) != 1) & (count > 0)).any():
+    if np.count_nonzero((np.abs(response) != 1) & (count > 0)):
         raise InputError("each response must be -1 or +1")
 
 
 def require_percent(confidence: Floats, count: Floats) -> None:
-    if ((np.abs(confidence - 75) > 25 + 1e-6) & (count > 0)).any():
+    if np.count_nonzero((np.abs(confidence - 75) > 25 + 1e-6) & (count > 0)):
         raise InputError("confidence must be from 50 to 100 percent")
 
 

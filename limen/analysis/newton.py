@@ -62,7 +62,7 @@ def maximise(
         onward = np.vecdot(covariance, gradient[:, None])
         gain = np.vecdot(onward, gradient)
         rose = value + 0 * gain > height - 1e-9  # false as well where the gain is not finite
-        if rose.all():
+        if np.count_nonzero(rose) == len(rose):  # `all` and `any` take five times as long
             point, step, height = trial, onward, value
             ended = gain < _SETTLED
         else:
@@ -70,9 +70,9 @@ def maximise(
             step = np.where(rose[:, None], onward, step / 2)
             height = np.where(rose, value, height)
             ended = np.where(rose, gain < _SETTLED, np.isinf(height))
-        if ended.any():
+        if np.count_nonzero(ended):
             good = ended & rose & is_peak
-            if found is None and good.all():
+            if found is None and np.count_nonzero(good) == size:
                 return Maximum(point + step, height + gain / 2, covariance)
             found = found or Maximum.missing(size, width)
             rows = active[good]
@@ -87,12 +87,12 @@ def maximise(
     return found or Maximum.missing(size, width)
 
 
-def _invert(information: Floats, is_concave: bool) -> tuple[Floats, Flags]:
+def _invert(information: Floats, is_concave: bool) -> tuple[Floats, Flags | bool]:
     """The inverses, made positive definite where need be, and which were so already."""
     try:
         if not is_concave:
             np.linalg.cholesky(information)
-        return np.asarray(np.linalg.inv(information), float), np.ones(len(information), bool)
+        return np.asarray(np.linalg.inv(information), float), True
     except np.linalg.LinAlgError:
         finite = np.isfinite(information).all(axis=(1, 2), keepdims=True)
         values, vectors = np.linalg.eigh(np.where(finite, information, 0))

@@ -38,8 +38,7 @@ class Normal(Noise):
         # By symmetry, work on the side where Φ is small and so keeps its digits.
         near, far = np.minimum(upper, -lower), np.minimum(lower, -upper)
         logs: Floats = np.log(ndtr(near) - ndtr(far))
-        if np.fmin.reduce(near, axis=None, initial=0) < -30:
-            remote = near < -30
+        if np.count_nonzero(remote := near < -30):
             log_near = log_ndtr(near[remote])
             logs[remote] = log_near + np.log1p(-np.exp(log_ndtr(far[remote]) - log_near))
         return logs

@@ -22,20 +22,18 @@ class Line(NamedTuple):
     centre: Floats
     scale: Floats
 
-    def variance_at(self, x: Floats) -> Floats:
-        return self.intercept_variance + x * (2 * self.covariance + x * self.slope_variance)
-
     def mu(self) -> Estimate:
         """With Fieller's interval, held to a finite width where the slope is very uncertain."""
-        crossing = -self.intercept / self.slope
-        reach = (Z95 / self.slope) ** 2
-        doubt = reach * self.slope_variance
-        lean = reach * (self.covariance + crossing * self.slope_variance)
+        # Squeezed, a lone data set's values are scalars, whose arithmetic is ten times as fast.
+        intercept, slope, v00, v01, v11, centre, scale = np.array(self).squeeze()
+        crossing, reach = -intercept / slope, (Z95 / slope) ** 2
+        doubt, lean = reach * v11, reach * (v01 + crossing * v11)
         held = np.minimum(1, _MOST_DOUBT / doubt)
         lean, rest = held * lean, 1 - held * doubt
-        half = np.sqrt(lean * lean + rest * reach * self.variance_at(crossing))
-        mu, unit = self.centre + self.scale * crossing, self.scale / rest
-        return Estimate(mu, mu + unit * (lean - half), mu + unit * (lean + half))
+        half = np.sqrt(lean * lean + rest * reach * (v00 + crossing * (2 * v01 + crossing * v11)))
+        mu, unit = centre + scale * crossing, scale / rest
+        ends = mu + unit * (lean - half), mu + unit * (lean + half)
+        return Estimate(*np.array([mu, *ends]).reshape(3, -1))
 
     def sigma(self) -> Estimate:
         log_error = np.sqrt(self.slope_variance) / self.slope

@@ -148,8 +148,8 @@ def bin_edges(
     percent: Floats, resolution: Floats | float, function: ConfidenceFunction = "gaussian"
 ) -> tuple[Floats, Floats]:
     """The ends of each report's bin, as |d − μ| / kσ. The top bin ends at a huge number."""
-    lower = np.maximum(percent - resolution / 2, 50) / 100
-    upper = (percent + resolution / 2) / 100
+    half = resolution / 2
+    lower, upper = np.maximum(percent - half, 50) / 100, (percent + half) / 100
     is_open = upper >= 1
     if function == "gaussian":
         return ndtri(lower), np.where(is_open, OPEN_END, ndtri(upper))
@@ -162,9 +162,9 @@ def _regression(
     """The design and offset for (−μ/σ, 1/σ, k). An absent trial gets a harmless bin."""
     design = np.empty((len(x), 3, 2, x.shape[1]))
     design[:, 0], design[:, 1] = -q[:, None], -(q * x)[:, None]
-    design[:, 2, 0], design[:, 2, 1] = bin_edges(
-        np.where(count > 0, percent, 75), np.where(count > 0, step, 50), function
-    )
+    if np.count_nonzero(count) < count.size:
+        percent, step = np.where(count > 0, percent, 75), np.where(count > 0, step, 50)
+    design[:, 2, 0], design[:, 2, 1] = bin_edges(percent, step, function)
     return design, np.zeros((len(x), 2, x.shape[1]))
 
 

@@ -157,15 +157,16 @@ def _solve(x: Floats, q: Floats, count: Floats, wanted: Flags, reduce_bias: bool
     probit that is the gradient of no function, so this finds a root and does not climb.
     """
     solved = np.full((6, len(x)), np.nan)
-    active = np.flatnonzero(wanted)
+    (active,) = wanted.nonzero()
     x, q, count = x[active], q[active], count[active]
     powers = np.empty((len(x), 5, x.shape[1]))
     powers[:, 0] = count
     for power in range(1, 5):
         np.multiply(powers[:, power - 1], x, out=powers[:, power])
-    intercept, slope = 1.8 * np.vecdot(powers[:, :2], q[:, None]).T / count.sum(axis=1)
+    line = 1.8 * np.vecdot(powers[:, :2], q[:, None]) / count.sum(axis=1, keepdims=True)
+    signed = np.array([q, q * x]).swapaxes(0, 1)
     for _ in range(_MOST_STEPS if len(active) else 0):
-        margin = np.maximum(q * (intercept[:, None] + slope[:, None] * x), -35)
+        margin = np.maximum((line[:, None] @ signed)[:, 0], -35)
         chosen, density = ndtr(margin), np.exp(NORMAL.log_density(margin))
         hazard = density / chosen
         # The score, the observed information and the expected, as sums over powers of x.
@@ -173,6 +174,7 @@ def _solve(x: Floats, q: Floats, count: Floats, wanted: Flags, reduce_bias: bool
         sums = powers @ (terms * hazard).transpose(1, 2, 0)
         # Squeezed, a lone data set's sums are scalars, whose arithmetic is ten times as fast.
         u0, u1, _, _, _, j0, j1, j2, _, _, f0, f1, f2, f3, f4 = sums.T.reshape(15, -1).squeeze()
+        intercept, slope = line.T.squeeze()
         fisher = f0 * f2 - f1 * f1
         if reduce_bias:
             h1 = (f0 * f3 - f1 * f2) / (2 * fisher)
@@ -181,16 +183,16 @@ def _solve(x: Floats, q: Floats, count: Floats, wanted: Flags, reduce_bias: bool
             j0, j1, j2 = j0 + 1, j1 + h1, j2 + h2
         determinant = j0 * j2 - j1 * j1
         step0, step1 = (j2 * u0 - j1 * u1) / determinant, (j0 * u1 - j1 * u0) / determinant
-        intercept, slope = intercept + step0, slope + step1
-        going = np.atleast_1d(step0 * u0 + step1 * u1 > _SETTLED)
-        if not going.all():
-            deviance = -2 * (count * np.log(chosen)).sum(axis=1)
-            covariance = np.reshape([f2 / fisher, -f1 / fisher, f0 / fisher], (3, -1))
-            latest = np.array([intercept, slope, *covariance, deviance])
-            solved[:, active[~going]] = latest[:, ~going]
-            if not going.any():
+        line = np.array([intercept + step0, slope + step1]).reshape(2, -1).T
+        going = step0 * u0 + step1 * u1 > _SETTLED
+        if (still_going := np.count_nonzero(going)) < len(active):
+            deviance = -2 * np.vecdot(powers[:, 0], np.log(chosen))
+            covariance = (np.array([f2, -f1, f0]) / fisher).reshape(3, -1)
+            solved[:, active] = np.concatenate([line.T, covariance, deviance[None]])
+            if not still_going:
                 break
-            active, x, q, count, powers, intercept, slope = (
-                array[going] for array in (active, x, q, count, powers, intercept, slope)
+            active, signed, q, powers, line = (
+                array[going] for array in (active, signed, q, powers, line)
             )
+            solved[:, active] = np.nan  # until they settle too
     return solved
