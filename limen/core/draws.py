@@ -8,7 +8,7 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
-_unpack_words = struct.Struct("<8Q").unpack
+_unpack_word = struct.Struct("<Q").unpack_from
 _normal_quantile = NormalDist().inv_cdf
 
 
@@ -19,18 +19,20 @@ class Draws:
     and gives the same trials under every NumPy version.
     """
 
-    __slots__ = ("_key", "_words")
+    __slots__ = ("_digest", "_key", "_used")
 
     def __init__(self, seed: int, purpose: str, attempt: int) -> None:
-        self._key = f"{seed}/{purpose}/{attempt}".encode()
-        self._words: list[int] = []
+        self._key = seed, purpose, attempt  # hashed at the first draw, which may never come
+        self._digest, self._used = b"", 0
 
     def bits(self) -> int:
         """64 random bits; seed `numpy.random.default_rng` with them for draws in bulk."""
-        if not self._words:
-            self._key = blake2b(self._key).digest()
-            self._words = list(_unpack_words(self._key))
-        return self._words.pop()
+        if not self._used:
+            seed, purpose, attempt = self._key
+            self._digest = blake2b(self._digest or f"{seed}/{purpose}/{attempt}".encode()).digest()
+        self._used = (self._used + 8) % 64
+        word: int = _unpack_word(self._digest, -self._used % 64)[0]  # from the last to the first
+        return word
 
     def uniform(self) -> float:
         """Strictly between 0 and 1."""

@@ -1,5 +1,6 @@
 """What is believed about a subject before the first trial, and the file that states it."""
 
+from functools import lru_cache
 from math import log, sqrt
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -56,9 +57,8 @@ class Priors(Settings):
 
     def as_cell(self) -> str | None:
         """The text of a trial table's `priors` column; None if nothing is stated."""
-        return (
-            self.model_dump_json(exclude_none=True) if self.model_dump(exclude_none=True) else None
-        )
+        text = self.model_dump_json(exclude_none=True)
+        return None if text == "{}" else text
 
     @classmethod
     def from_cell(cls, text: str) -> Self:
@@ -72,7 +72,7 @@ class PriorSet(Priors):
     conditions: dict[str, Priors] = Field(default_factory=dict)
 
     def of(self, condition: str | None) -> Priors:
-        return self.conditions.get(condition or "", Priors()).over(self)
+        return self.conditions.get(condition or "", self).over(self)
 
 
 DEFAULTS = Priors(
@@ -84,6 +84,7 @@ DEFAULTS = Priors(
 SPREAD_ABOUT_STIMULI = 0.6  # of log σ, about the typical stimulus of a table with no stated prior
 
 
+@lru_cache
 def spanning(smallest: float, largest: float) -> Priors:
     """σ's prior for a selector that ranges between these levels: wide, to suit patients."""
     smallest = max(smallest, largest / 256)  # a floor is set far lower than any σ is expected

@@ -37,11 +37,12 @@ class Observer(Settings):
 
 def _report(probability: float, scale: Scale) -> float | None:
     # Noise can carry confidence across the criterion. The choice stands, as a guess.
-    above_chance = min(max(2 * probability - 1, 0.0), 1.0)
-    if scale.ratings:
-        return float(min(int(above_chance * scale.ratings) + 1, scale.ratings))
-    if scale.resolution:
-        return round(50 + scale.resolution * round(50 * above_chance / scale.resolution), 6)
+    above_chance = 0.0 if probability < 0.5 else 1.0 if probability > 1 else 2 * probability - 1
+    if ratings := scale.ratings:
+        return float(min(int(above_chance * ratings) + 1, ratings))
+    if step := scale.resolution:
+        percent = 50.0 + step * round(50 * above_chance / step)
+        return percent if percent.is_integer() else round(percent, 6)
     return None
 
 

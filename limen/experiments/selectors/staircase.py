@@ -128,7 +128,13 @@ class Staircase(Selector):
         return level * 10 ** ((settings.up_db if direction > 0 else -settings.down_db) / 20)
 
     def _within_limits(self, level: float) -> float:
-        return min(max(level, self._floor), self._ceiling)
+        return (
+            self._floor
+            if level < self._floor
+            else self._ceiling
+            if level > self._ceiling
+            else level
+        )
 
     def _resize_pest_step(self, is_reversal: bool) -> None:
         before = self._step_octaves
