@@ -11,8 +11,8 @@ import sys
 
 # The arguments of each, and the peers that it needs beyond the development tools.
 SUITE = {
+    "commands": ("", ""),
     "session": ("", ""),
-    "refitting": ("", ""),
     "fits": ("", ""),
     "simulate": ("", ""),
     "min_entropy": ("", "questplus"),

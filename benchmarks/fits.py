@@ -3,6 +3,7 @@
 python benchmarks/fits.py
 """
 
+import logging
 import time
 
 import numpy as np
@@ -11,11 +12,13 @@ import statsmodels.api as sm
 from scipy.optimize import minimize
 from scipy.special import ndtr, ndtri
 
-from limen.analysis.fitting import fit_trials
+import limen
+from limen.analysis import models
 from limen.analysis.models.csd import fit_csd
 from limen.analysis.models.probit import fit_probit
 
 SESSIONS = 100
+SHAPES = (1, 100), (100, 1000), (1000, 1000)  # subjects, and trials of each
 
 
 def sessions(count, trials):
@@ -70,6 +73,17 @@ def timed(label, work):
     print(f"{label:44}{time.process_time() - start:7.2f} s")
 
 
+def table_for(model, groups, trials):
+    stimulus, response, confidence = (values.ravel() for values in sessions(groups, trials))
+    columns = {"stimulus": stimulus, "response": response, "confidence": confidence}
+    if model == "weber":
+        smaller = np.ceil(8 / np.abs(stimulus))
+        columns = {"n1": smaller, "n2": smaller + 1, "correct": 1 * (stimulus * response > 0)}
+    elif model == "adaptation":
+        columns["time_s"] = 1 + 3 * (np.arange(len(stimulus)) % 40)
+    return pd.DataFrame(columns | {"subject": np.arange(len(stimulus)) // trials})
+
+
 def main():
     print("One fit of 100 trials (CPU time)")
     side_by_side(
@@ -93,12 +107,16 @@ def main():
     timed("probit", lambda: [fit_probit(*part[:2]) for part in parts])
     timed("csd", lambda: [fit_csd(*part) for part in parts])
 
-    print("\nA table of 1,000,000 rows in 1,000 groups")
-    columns = zip(("stimulus", "response", "confidence"), sessions(1000, 1000), strict=True)
-    table = pd.DataFrame({name: values.ravel() for name, values in columns})
-    table = table.assign(subject=table.index // 1000, confidence_scale="percent")
-    for model in ("probit", "csd", "calibration", "metad", "sdt"):
-        timed(model, lambda model=model: fit_trials(table, [model]))
+    print(f"\n{'limen.fit, s of CPU':20}" + "".join(f"{f'{g:,} x {n:,}':>16}" for g, n in SHAPES))
+    logging.disable(logging.WARNING)
+    for model in models.names():
+        limen.fit(table_for(model, *SHAPES[0]), model)  # imports
+        for shape in SHAPES:
+            table, start = table_for(model, *shape), time.process_time()
+            assert limen.fit(table, model).estimate.notna().mean() > 0.9
+            label = f"{model:20}" if shape is SHAPES[0] else ""
+            print(f"{label}{time.process_time() - start:16.3f}", end="", flush=True)
+        print()
 
 
 if __name__ == "__main__":

@@ -1,9 +1,8 @@
-"""What an operator and a subject wait for: the commands, the next stimulus, and both pages.
+"""What an operator and a subject wait for: the next stimulus, and both pages.
 
-python -m benchmarks.session [commands] [loop] [pages]
+python -m benchmarks.session [loop] [pages]
 """
 
-import subprocess
 import sys
 import tempfile
 import time
@@ -26,7 +25,6 @@ from limen.runner.room import Room
 from limen.runner.simulated_responder import SimulatedResponder
 from limen.runner.spec import SessionSpec
 from limen.store.journal import open_journal, read_journal
-from tests.conftest import LIMEN
 
 LONG = 2000
 LOOPS = {
@@ -39,36 +37,6 @@ LOOPS = {
     ),
     "minimum entropy, no image": ("tilt-aftereffect", None, {"repeats": LONG // 40}),
 }
-
-
-def wall_s(command, folder, repeats=3):
-    times_s = []
-    for _ in range(repeats):
-        started_s = time.perf_counter()
-        subprocess.run(command, cwd=folder, check=True, capture_output=True)
-        times_s.append(time.perf_counter() - started_s)
-    return np.median(times_s)
-
-
-def commands(folder):
-    for code in ("pass", "import pandas, scipy.special, matplotlib.figure"):
-        print(f"python -c {code!r:62}{wall_s([sys.executable, '-c', code], folder):6.2f} s")
-    session = "data/sub-dryrun/ses-01_yaw-threshold"
-    for line in (
-        "--help",
-        "init",
-        "check vestibular-battery",
-        "preview yaw-threshold --stimulus 4 --out motion.png",
-        "run yaw-threshold --dry-run",
-        f"run yaw-threshold --dry-run --set trials={LONG // 10}",
-        f"run yaw-threshold --dry-run --set trials={LONG}",
-        "run yaw-quick --dry-run",
-        "run vestibular-battery --dry-run",
-        "run tilt-aftereffect --dry-run",
-        f"fit {session}",
-        f"resume {session}",
-    ):
-        print(f"limen {line:66}{wall_s([*LIMEN, *line.split()], folder):6.2f} s", flush=True)
 
 
 def readiness_ms(folder, protocol, rig, overrides):
@@ -184,7 +152,7 @@ def _last_saved_ms(journal_path):
 
 
 if __name__ == "__main__":
-    parts = {"commands": commands, "loop": loop, "pages": pages}
+    parts = {"loop": loop, "pages": pages}
     with tempfile.TemporaryDirectory() as scratch:
         for part in sys.argv[1:] or parts:
             parts[part](Path(scratch))

@@ -7,8 +7,6 @@ Yi & Merfeld's tables or figures, on one core. The mean σ shows that they did t
 """
 
 import argparse
-import subprocess
-import sys
 import time
 
 import numpy as np
@@ -64,14 +62,11 @@ def ours(runs, counts):
     return table.query("model == 'csd' and parameter == 'sigma'")["mean"].iloc[-1]
 
 
-def cost_ms(name, job, runs, counts):
-    with threadpool_limits(1):
-        job(2, counts)  # imports
-        started_s = time.process_time()
-        sigma = job(runs, counts)
-    cost = 1000 * (time.process_time() - started_s) / runs
-    print(f"  {name:6} {cost:6.2f} ms of CPU a session (mean σ {sigma:.3f}, {runs} runs)")
-    return cost
+def cost_ms(job, runs, counts):
+    """CPU time a session, and the mean σ."""
+    started_s = time.process_time()
+    sigma = job(runs, counts)
+    return 1000 * (time.process_time() - started_s) / runs, sigma
 
 
 def main():
@@ -79,17 +74,18 @@ def main():
     parser.add_argument("--runs", type=int, default=10_000)
     parser.add_argument("--peer-runs", type=int, default=200)
     arguments = parser.parse_args()
+    sizes = {ours: arguments.runs, peer: arguments.peer_runs}
+    for job in sizes:
+        job(2, JOBS["tables"])  # imports
     for label, counts in JOBS.items():
-        print(f"The {label}: fits at {len(counts)} trial counts")
-        ours_ms = cost_ms("limen", ours, arguments.runs, counts)
-        peer_ms = cost_ms("peer", peer, arguments.peer_runs, counts)
-        print(f"  limen is {peer_ms / ours_ms:.1f} times faster")
-
-    study = "simulate yaw-threshold --runs 10000 --at 20,40,60,80,100 --model probit,csd"
-    started_s = time.perf_counter()
-    subprocess.run([sys.executable, "-m", "limen", *study.split()], check=True, capture_output=True)
-    print(f"limen {study}: {time.perf_counter() - started_s:.1f} s on all cores")
+        # They take turns, so that both meet the same machine.
+        rounds = [[cost_ms(job, runs, counts) for job, runs in sizes.items()] for _ in range(3)]
+        (ours_ms, our_sigma), (peer_ms, peer_sigma) = np.median(rounds, axis=0)
+        print(f"The {label}, at {len(counts)} trial counts: {peer_ms / ours_ms:.1f} times as fast")
+        print(f"  limen {ours_ms:6.2f} ms of CPU a session, mean σ {our_sigma:.3f}")
+        print(f"  peer  {peer_ms:6.2f} ms of CPU a session, mean σ {peer_sigma:.3f}", flush=True)
 
 
 if __name__ == "__main__":
-    main()
+    with threadpool_limits(1):
+        main()
