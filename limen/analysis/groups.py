@@ -35,6 +35,7 @@ class Groups:
         self.index: Integers = self._table_index[self._rows]
         self.count: Floats = count[self._rows]
         self.on_progress: Callable[[float], None] = lambda fraction: None
+        self._matches: dict[tuple[str, str], Flags] = {}
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -76,7 +77,7 @@ class Groups:
 
     def equals(self, name: str, text: str) -> Flags:
         """For each trial, whether the column holds this text."""
-        return _equals(self.table, name, text)[self._rows]
+        return self._rows_holding(name, text)[self._rows]
 
     def total(self, values: Floats | Flags) -> Floats:
         """For each group, the sum of the values over its trials, by their counts."""
@@ -102,7 +103,7 @@ class Groups:
 
     def states(self, name: str, text: str) -> Flags:
         """For each group, whether a row (answered or not) holds this text in the column."""
-        return self._in_any_row(_equals(self.table, name, text))
+        return self._in_any_row(self._rows_holding(name, text))
 
     def mixes(self, name: str, among: Flags) -> Flags:
         """For each group, whether the column takes several values among these trials."""
@@ -131,7 +132,7 @@ class Groups:
 
     def without_levels(self) -> Texts:
         """For each group, why its choices give no σ, or ""."""
-        is_side = _equals(self.table, "stimulus_source", "side")
+        is_side = self._rows_holding("stimulus_source", "side")
         levels = self._in_any_row(~is_side & ~np.isnan(self._whole_column("stimulus")))
         reasons = self.without_choices()
         reasons[~levels & (reasons == "")] = (
@@ -215,6 +216,11 @@ class Groups:
             rows = np.where(places < sizes[members, None], starts[members, None] + places, -1)
             yield members, [column[rows] for column in ended]
             self.on_progress(1 - len(waiting) / len(self))
+
+    def _rows_holding(self, name: str, text: str) -> Flags:
+        if (name, text) not in self._matches:  # every model asks the same few questions
+            self._matches[name, text] = _equals(self.table, name, text)
+        return self._matches[name, text]
 
     def _whole_column(self, name: str) -> Floats:
         if name not in self.table:

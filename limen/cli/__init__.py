@@ -1,5 +1,7 @@
 """The `limen` command."""
 
+import atexit
+import gc
 import pkgutil
 import sys
 from importlib import import_module
@@ -40,6 +42,9 @@ def build_app() -> typer.Typer:
 
 
 def main() -> None:
+    # Nearly all that a command makes lasts until it exits, so searching it for cycles is waste.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     # σ and μ must print even where Windows gives a redirected stream a legacy code page.
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]

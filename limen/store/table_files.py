@@ -144,7 +144,7 @@ def _name_columns(body: pd.DataFrame, header: Sequence[object]) -> pd.DataFrame:
     first, *others = names
     repeats = body[body[first].isin([names[first], "\ufeff" + names[first]])]
     repeats = repeats[repeats[others].isin(list(names.values())).all(axis=1)]
-    body = body.drop(repeats.index).dropna(how="all")
+    body = (body.drop(repeats.index) if len(repeats) else body).dropna(how="all")
     return body.set_axis(list(names.values()), axis=1)
 
 

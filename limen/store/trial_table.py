@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from limen.core.columns import COLUMNS
-from limen.core.events import Event, Finished, Presented, Started, Voided
+from limen.core.events import Event, Finished, Started
 from limen.core.trial import Trial
 
 _NULLABLE_INTEGERS = ("response", "correct", "confidence_ratings")
@@ -22,12 +22,12 @@ def trial_table(events: Sequence[Event]) -> pd.DataFrame:
     trials: dict[int, Trial] = {}
     rows: dict[int, dict[str, object]] = {}
     for event in events:
-        if isinstance(event, Presented):
+        if event.kind == "presented":
             trials[event.trial.attempt] = event.trial
             rows[event.trial.attempt] = _request_columns(started, event.trial)
-        elif isinstance(event, Finished):
+        elif event.kind == "finished":
             rows[event.attempt].update(_outcome_columns(trials[event.attempt], event))
-        elif isinstance(event, Voided):
+        elif event.kind == "voided":
             rows[event.attempt]["status"] = "voided"
     names = dict.fromkeys(chain(COLUMNS, *rows.values()))
     return pd.DataFrame({n: _typed(n, [row.get(n) for row in rows.values()]) for n in names})
