@@ -29,6 +29,10 @@ class Estimate(NamedTuple):
     upper: Floats
 
     @classmethod
+    def missing(cls, size: int) -> Self:
+        return cls(*np.full((3, size), np.nan))
+
+    @classmethod
     def point(cls, value: Floats) -> Self:
         nothing = value * np.nan
         return cls(value, nothing, nothing)
@@ -111,7 +115,7 @@ class Fit:
             whole.note[positions] = part.note
             for name, estimate in part.parameters.items():
                 if name not in whole.parameters:
-                    whole.parameters[name] = Estimate(*np.full((3, size), np.nan))
+                    whole.parameters[name] = Estimate.missing(size)
                 for target, source in zip(whole[name], estimate, strict=True):
                     target[positions] = source
             for name, notes in part.parameter_notes.items():

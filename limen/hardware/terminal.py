@@ -1,7 +1,17 @@
-"""Messages for whoever is at the terminal."""
+"""Whoever is at the terminal."""
 
 import sys
 from contextlib import suppress
+
+from limen.core.errors import InputError
+
+
+def require_person() -> None:
+    if not sys.stdin.isatty():
+        raise InputError(
+            "A real platform takes its commands from a person, not from piped input. "
+            "Run limen at a terminal."
+        )
 
 
 def say(text: str) -> None:

@@ -9,13 +9,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from limen.core.children import one_thread_environment
 from limen.core.events import Event, Finished, Voided
 from limen.runner.listeners import Listener
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _MOST_RESTARTS = 5
 
 
@@ -38,7 +38,7 @@ class OnlineFits(Listener):
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env=os.environ | _ONE_THREAD,
+            env=one_thread_environment(),
             # Out of reach of Ctrl-C; it exits when its input closes. In a session of its own,
             # Linux would give it an equal share of the processor, however nice it is.
             process_group=0,

@@ -11,6 +11,7 @@ from limen.core.devices import Cue, Device, MarkerOutput, Presenter, Responder, 
 from limen.core.errors import InputError
 from limen.hardware.keyboard import Keyboard
 from limen.hardware.sounds.simulated import SilentCue
+from limen.hardware.terminal import require_person
 from limen.runner.simulated_responder import SimulatedResponder
 from limen.runner.spec import SessionSpec
 
@@ -73,9 +74,6 @@ def _window_of(presenter: Presenter) -> Responder:
 
 
 def _open_keyboard(spec: SessionSpec, controls: Controls, clock: Clock) -> Keyboard:
-    if spec.moves_a_person and not sys.stdin.isatty():
-        raise InputError(
-            "A real platform takes its commands from a person, not from piped input. "
-            "Run limen at a terminal."
-        )
+    if spec.moves_a_person:
+        require_person()
     return Keyboard(controls, clock, sys.stdin.fileno(), answers=spec.responder == "keyboard")

@@ -67,6 +67,8 @@ def load_yaml(text, folder):
     elif base is None:
         base = yaml.safe_load(bundled(family)["yaw-threshold"].read_bytes())
     saved_as = re.match(r"# ([\w-]+\.yaml)", text)
+    if saved_as and family == "rig":
+        base = {}  # the reader saves it as it stands
     path = folder / (saved_as[1] if saved_as else "example.yaml")
     path.write_text(yaml.safe_dump(base | fragment, sort_keys=False), "utf-8")
     load(path)

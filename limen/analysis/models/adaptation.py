@@ -21,10 +21,10 @@ from limen.analysis.estimates import (
     as_batch,
     first_reason,
     no_notes,
+    require_choices,
 )
 from limen.analysis.grid import Grid
 from limen.analysis.options import Several
-from limen.core.errors import InputError
 from limen.core.settings import BadValue, Settings
 
 if TYPE_CHECKING:
@@ -98,11 +98,12 @@ def fit_adaptation(
     """
     options = options or AdaptationOptions()
     count, *columns = as_batch(count, stimulus, response, time_s)
-    if ((count > 0) & (np.abs(columns[1]) != 1)).any():
-        raise InputError("adaptation needs responses of −1 or +1")
+    require_choices(columns[1], count)
     size = len(count)
     names = ["a", "b", "c", "a_se", "b_se", "c_se", *(f"alpha_{t:g}s" for t in options.times)]
-    result = Fit({name: _blank(size) for name in names}, count.sum(axis=1), no_notes(size))
+    result = Fit(
+        {name: Estimate.missing(size) for name in names}, count.sum(axis=1), no_notes(size)
+    )
     for i, kept in enumerate(count > 0):
         trials = Trials(*(column[i, kept] for column in (*columns, count)))
         result.note[i] = why_not_estimable(trials)
@@ -110,7 +111,7 @@ def fit_adaptation(
             posterior = posterior_of(trials, options)
             for name, numbers in _estimates(posterior, options.times).items():
                 if name not in result.parameters:
-                    result.parameters[name] = _blank(size)
+                    result.parameters[name] = Estimate.missing(size)
                 for target, number in zip(result[name], numbers, strict=False):
                     target[i] = number
             result.note[i] = "; ".join(_remarks(trials, posterior, options))
@@ -149,10 +150,6 @@ def _trend_with_stimulus(trials: Trials) -> float:
     return float(
         x @ y * np.sqrt(trials.count.sum() / ((x @ x + 1e-12 * both[:, 0].var()) * (y @ y + 1e-9)))
     )
-
-
-def _blank(size: int) -> Estimate:
-    return Estimate(*np.full((3, size), np.nan))
 
 
 def _estimates(posterior: Posterior, times_s: tuple[float, ...]) -> dict[str, tuple[float, ...]]:

@@ -122,7 +122,7 @@ def _fit(trials: Trials, priors: list[Priors]) -> Fit:
         reasons = trials.refusals()
         wanted = np.flatnonzero(reasons == "")
         parts = [(each.rows, summarise(each)) for each in solve(trials, priors, wanted)]
-    nothing = {name: Estimate(*np.full((3, size), np.nan)) for name in _PARAMETERS}
+    nothing = {name: Estimate.missing(size) for name in _PARAMETERS}
     refused = Fit(nothing, trials.weight.sum(axis=1), reasons)
     return Fit.gather(size, [(np.arange(size), refused), *parts]).remark(_disagreement(trials))
 

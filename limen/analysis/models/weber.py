@@ -109,7 +109,7 @@ def fit_weber(
     # Without an error, nothing but the prior keeps W from 0.
     needs_error = prior == "inverse" or (summary == "map" and prior != "inverse-gamma")
     is_unbounded = is_enough & needs_error & ~(trials.gap < 0).any(axis=1)
-    w = Estimate(*np.full((3, len(count)), np.nan))
+    w = Estimate.missing(len(count))
     if is_unbounded.any():
         w.upper[is_unbounded] = trials.only(is_unbounded).upper_bound()
     if (rows := is_enough & ~is_unbounded).any():

@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 from matplotlib.axes import Axes
 
-from limen.analysis.adaptation.curve import probability
+from limen.analysis.adaptation.curve import alpha, probability
 from limen.analysis.adaptation.posterior import Posterior, Trials
 from limen.analysis.models.adaptation import posterior_of
 from limen.analysis.plots import BLUE, GREY, ORANGE, SERIES, Check, Parameter, Plot, Runs, choices
@@ -42,9 +42,9 @@ def time_courses(axes: Axes, runs: Runs) -> None:
     fitted = [run for run in runs if _applies(run)]
     for index, run in enumerate(fitted):
         times_s = np.linspace(0, np.nanmax(run.column("time_s")), 100)
-        a, b, c = (run.estimate("adaptation", name) for name in "abc")
+        a, b, c = (np.array(run.estimate("adaptation", name)) for name in "abc")
         colour, label = (SERIES[index], run.label) if len(fitted) <= 5 else (GREY, None)
-        axes.plot(times_s, a - b * np.exp(-c * times_s), color=colour, label=label)
+        axes.plot(times_s, alpha(a, b, c, times_s), color=colour, label=label)
     axes.set(xlabel=_TIME_LABEL, ylabel=fitted[0].with_unit("α(t)"))
     legend_above(axes)
 

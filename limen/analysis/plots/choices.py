@@ -32,8 +32,7 @@ def stimulus_axis(axes: Axes, run: Run) -> Floats:
 
 def level_bins(run: Run) -> np.ndarray:
     """Trials share a bin by the level asked for, since no two measured levels are equal."""
-    commanded = run.column("commanded")
-    levels = np.where(np.isnan(commanded), run.column("stimulus"), commanded)
+    levels = run.groups.commanded
     sizes = bins_of(np.abs(levels), 8 if len(np.unique(np.abs(levels))) <= 8 else 5)
     return np.unique((sizes + 1) * np.sign(levels), return_inverse=True)[1]
 

@@ -1,9 +1,8 @@
-import sys
 from typing import Annotated
 
 import typer
 
-from limen.core.errors import InputError, LimenError
+from limen.core.errors import LimenError
 
 
 def command(
@@ -16,13 +15,11 @@ def command(
     """Guided measurements on a platform whose chair is confirmed empty."""
     from limen.hardware.moog.commissioning import commission
     from limen.hardware.platforms.moog import moog_of
+    from limen.hardware.terminal import require_person
 
     settings = moog_of(rig)
-    if not (settings.is_simulated or sys.stdin.isatty()):
-        raise InputError(
-            "A real platform takes its commands from a person, not from piped input. "
-            "Run limen at a terminal."
-        )
+    if not settings.is_simulated:
+        require_person()
     entries, stopped_by = commission(settings, frequency_hz or [0.2, 0.5, 1, 2])
     where = "an emulator" if settings.is_simulated else "the base"
     print(f"Commissioning of {where} at {settings.address}, with {rig}")

@@ -1,6 +1,5 @@
 """Starts the streaming process, and keeps its pipes."""
 
-import os
 import pickle
 import subprocess
 import sys
@@ -10,6 +9,7 @@ import time
 from contextlib import suppress
 from typing import Any
 
+from limen.core.children import one_thread_environment
 from limen.hardware.moog.messages import (
     Close,
     Order,
@@ -21,7 +21,6 @@ from limen.hardware.moog.streamer import Job
 from limen.hardware.moog.timing import SendTiming
 
 LONGEST_CLOSE_S = PARKING_S + 15
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
 class StreamProcess:
@@ -46,7 +45,7 @@ class StreamProcess:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._errors,
-            env=os.environ | _ONE_THREAD,
+            env=one_thread_environment(),
             **apart,
         )
         self._listener = threading.Thread(target=self._listen, name="moog", daemon=True)
