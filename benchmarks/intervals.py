@@ -2,7 +2,8 @@
 
     python benchmarks/intervals.py [thresholds] [ratings] [groups]
 
-Each part takes one to three minutes. A run with no estimate is counted apart, not as a miss.
+`groups` takes about half an hour, and the others a few minutes. A run with no estimate is counted
+apart, not as a miss.
 """
 
 import sys
@@ -104,7 +105,7 @@ def ratings():
     report("sdt, 200 trials", fit, d_prime=1.5, c=0.2, criterion=0.95, log_beta=0.3, hit_rate=hit)
 
 
-def groups(runs=50):
+def groups(runs=1000):
     """16 subjects in 2 conditions, whose logs differ by 0.3."""
     random, subject, shift = np.random.default_rng(4), np.repeat(range(16), 2), [-0.15, 0.15] * 16
     layout, found = Layout(subject, {"condition": ["a", "b"] * 16}), {"m_ratio": [], "sigma": []}
