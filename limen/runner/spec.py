@@ -101,7 +101,8 @@ class SessionSpec:
     @property
     def is_instant(self) -> bool:
         """True where no person, device or emulator is waiting on the real clock."""
-        is_stand_in = self.dry_run or self.presenter_settings.driver == "simulated"
+        devices = filter(None, (self.presenter_settings, self.rig.sound, *self.rig.markers))
+        is_stand_in = self.dry_run or all(each.driver == "simulated" for each in devices)
         return is_stand_in and self.responder == "simulated"
 
     @property

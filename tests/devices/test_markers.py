@@ -71,6 +71,14 @@ def test_both_outputs_and_the_journal_get_each_onset_and_response(tmp_path, box,
     assert sent[0] == sent[2] == sent[-1] == 0
 
 
+def test_a_simulated_subject_keeps_real_time_for_a_real_box(tmp_path, box):
+    write_rig(tmp_path, f"{{driver: serial, port: {box[1]}}}")
+    with RunningCommand(*RUN, "--responder=simulated", cwd=tmp_path, stdin=subprocess.PIPE) as run:
+        assert run.finish() == 0
+    # On a virtual clock no pulse would have had the time to fall.
+    assert list(box[0].read(100))[:4] == [0, 1, 0, 2]
+
+
 def test_a_pulse_ends_by_itself_and_an_unplugged_box_ends_the_session(box):
     far_end, port = box
     with closing(SerialMarkers(SerialMarkerSettings(driver="serial", port=port))) as markers:

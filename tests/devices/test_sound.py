@@ -43,6 +43,15 @@ def test_the_noise_reaches_the_sink_at_its_level_and_ends(sink):
     assert 20 * np.log10(heard[heard != 0].std()) == pytest.approx(-24, abs=1.5)
 
 
+def test_a_simulated_subject_hears_real_noise_in_real_time(sink, tmp_path):
+    (tmp_path / "rig.yaml").write_text(RIG % "")
+    options = "--responder=simulated", "--set=trials=1"
+    with RunningCommand(*RUN, *options, cwd=tmp_path, stdin=subprocess.DEVNULL) as run:
+        run.finish()
+    # Whether or not a busy machine then spoils the trial, its noise has sounded.
+    assert sum(end - first for first, end in sink.bursts()) > 0.5 * RATE_HZ
+
+
 def test_noise_that_came_late_spoils_the_trial(sink):
     with closing(NoiseCue(SoundDeviceSettings(driver="sounddevice"))) as cue:
         cue.start_at(time.perf_counter() - 0.3)

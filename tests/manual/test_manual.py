@@ -9,15 +9,16 @@ A fence's language says what is done with it. Those of one page share a folder, 
     text     equations and output
 """
 
+import os
 import re
 import sys
 from importlib import import_module
+from pathlib import Path
 
 import matplotlib.pyplot as plt
 import pytest
 import typer.main
 import yaml
-from typer.testing import CliRunner
 
 from limen.analysis import models
 from limen.analysis.threshold.priors import PriorSet
@@ -38,9 +39,12 @@ WITH_EXAMPLES = [page for page in PAGES if any(kind in RUNNABLE for kind, _ in p
 every_page = pytest.mark.parametrize("page", PAGES, ids=str)
 
 
-def run_limen(arguments):
-    done = CliRunner().invoke(build_app(), arguments, catch_exceptions=False)
-    assert done.exit_code == 0, done.output
+def run_limen(arguments, monkeypatch):
+    # A session in real time reads its terminal by descriptor, which a CliRunner's input lacks.
+    with Path(os.devnull).open() as nothing, pytest.raises(SystemExit) as ended:
+        monkeypatch.setattr(sys, "stdin", nothing)
+        build_app()(arguments)
+    assert ended.value.code == 0, arguments
 
 
 def add_module(name, code, folder, monkeypatch):
@@ -88,7 +92,7 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
             exec(compile(text, str(page), "exec"), names)
         elif language == "sh":
             for arguments in filter(None, map(limen_arguments, commands_in(language, text))):
-                run_limen(arguments)
+                run_limen(arguments, monkeypatch)
     plt.close("all")
 
 
