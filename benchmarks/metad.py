@@ -10,6 +10,7 @@ Times are CPU time with that of child processes, after a first call has imported
 
 import logging
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -173,5 +174,8 @@ def jags(**data):
 
 
 if __name__ == "__main__":
-    for job in sys.argv[1:] or ("ml", "bayes", "group"):
+    jobs = sys.argv[1:] or ("ml", "bayes", "group")
+    if "group" in jobs and not shutil.which("jags"):
+        sys.exit("The group model's peer is missing. Install JAGS, as by `apt-get install jags`.")
+    for job in jobs:
         {"ml": ml, "bayes": bayes, "group": group}[job]()
