@@ -2,7 +2,7 @@
 
     python benchmarks/intervals.py [thresholds] [ratings] [groups]
 
-`groups` takes about half an hour, and the others a few minutes. A run with no estimate is counted
+`groups` takes about 20 minutes, and the others a few minutes. A run with no estimate is counted
 apart, not as a miss.
 """
 
