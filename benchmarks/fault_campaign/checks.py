@@ -38,7 +38,7 @@ def check_answers(folder, ledger, trials, torn=()):
     assert set(torn) <= {attempt for attempt, _, _ in recorded}, f"lost to a full disk: {torn}"
 
     counts = Counter({"answers in the journal": len(recorded)})
-    counts.update("of those, saved from a full disk" for _ in torn)
+    counts.update("answers saved from a full disk" for _ in torn)
     for answer, values in zip(ledger, touched, strict=True):
         outcome = outcomes.get(answer.attempt)
         if values in recorded:
