@@ -1,5 +1,7 @@
 """The operator's console in real Chromium."""
 
+import random
+
 import pytest
 from playwright.sync_api import expect
 
@@ -118,3 +120,21 @@ def test_blinded_results_stay_on_the_server_until_asked_for(both):
     button(console, "Hide results").click()
     expect(console.get_by_text("Results are hidden")).to_be_visible()
     expect(console.locator("#estimates")).to_be_empty()
+
+
+def test_every_axis_has_two_ticks_to_read_its_scale_from(both):
+    _, console, _ = both()
+    chance = random.Random(1)
+    cases = [([-4, 4], False, 4.4), ([2.3, 8.4], True, 4)]
+    for _ in range(500):
+        low, size = 10 ** chance.uniform(-3, 2), 10 ** chance.uniform(-1, 2)
+        most = chance.uniform(2, 12)
+        cases += [([-low, low * size], False, most), ([low, low * (1 + size)], True, most)]
+    script = """async cases => {
+        const { axisAround, ticksOf } = await import(
+            new URL("chart.js", document.querySelector("script[src]").src));
+        return cases.map(([ends, log, most]) => ticksOf(axisAround(ends, "", { log }), most));
+    }"""
+    ticks = console.evaluate(script, cases)
+    assert ticks[0] == [-4, -2, 0, 2, 4]
+    assert min(map(len, ticks)) >= 2

@@ -14,20 +14,28 @@ export function axisAround(values, label, { log = false, whole = false } = {}) {
   return { low: from(low - room), high: from(high + room), label, log, whole };
 }
 
-function ticksOf({ low, high, log, whole }, most) {
-  if (log && high / low > 4) {
-    const first = Math.floor(Math.log10(low));
-    const decades = Array.from({ length: Math.ceil(Math.log10(high)) - first + 1 }, (_, i) => 10 ** (first + i));
-    const choices = [[1, 2, 5], [1, 3], [1]].map((steps) =>
-      decades.flatMap((decade) => steps.map((step) => step * decade)).filter((t) => t >= low && t <= high),
-    );
-    return choices.find((ticks) => ticks.length <= most + 1) ?? choices.at(-1);
-  }
-  const least = Math.max((high - low) / most, whole ? 1 : 0);
-  const decade = 10 ** Math.floor(Math.log10(least));
-  const step = decade * [1, 2, 5, 10].find((factor) => factor * decade >= least);
-  const first = Math.ceil(low / step);
-  return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, i) => (first + i) * step);
+function logTickChoices({ low, high }) {
+  const first = Math.floor(Math.log10(low));
+  const decades = Array.from({ length: Math.ceil(Math.log10(high)) - first + 1 }, (_, i) => 10 ** (first + i));
+  return [[1, 2, 5], [1, 3], [1]].map((steps) =>
+    decades.flatMap((decade) => steps.map((step) => step * decade)).filter((t) => t >= low && t <= high),
+  );
+}
+
+function evenTickChoices({ low, high, whole }, most) {
+  const decade = 10 ** Math.floor(Math.log10(Math.max((high - low) / most, whole ? 1 : 0)));
+  return [1, 2, 5, 10].map((factor) => {
+    const step = factor * decade;
+    const first = Math.ceil(low / step);
+    return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, i) => (first + i) * step);
+  });
+}
+
+// The densest ticks that fit, but crowded rather than lone: one tick gives no scale.
+export function ticksOf(axis, most) {
+  const choices = axis.log && axis.high / axis.low > 5 ? logTickChoices(axis) : evenTickChoices(axis, most);
+  const readable = choices.filter((ticks) => ticks.length > 1);
+  return readable.find((ticks) => ticks.length <= most + 1) ?? readable.at(-1) ?? choices[0];
 }
 
 function scaler({ low, high, log }, from, to) {
