@@ -12,10 +12,11 @@ from filelock import FileLock
 class Claim:
     """The system frees a lock when its holder dies, so none is ever stale."""
 
-    address: str
+    identity: str
+    address: str  # for messages
 
     def _path(self, suffix: str) -> Path:
-        key = hashlib.sha256(self.address.encode()).hexdigest()[:12]
+        key = hashlib.sha256(self.identity.encode()).hexdigest()[:12]
         return Path(tempfile.gettempdir()) / f"limen-moog-{key}.{suffix}"
 
     def session_lock(self) -> FileLock:

@@ -38,6 +38,12 @@ Host = Annotated[
 MetresPerCount = Annotated[float, Field(ge=1e-6, le=1e-4)]
 
 
+def is_port(path: Path) -> bool:
+    """By its name alone, so that one which is unplugged counts too."""
+    is_windows_port = re.fullmatch(r"(\\\\\.\\)?COM\d+\\?", str(path), re.IGNORECASE)
+    return bool(is_windows_port) or path.parent.resolve().parts[1:2] == ("dev",)
+
+
 class MoogPlatform(PlatformSettings):
     """Nothing that could move someone if it were guessed wrong has a default."""
 
@@ -113,6 +119,17 @@ class MoogPlatform(PlatformSettings):
         path = Path(self.device)
         return str(path.resolve()) if path.exists() else self.device
 
+    @property
+    def identity(self) -> str:
+        """Never a serial port's number, which changes on a replug and then passes to another."""
+        if self.device is None:
+            return self.address
+        path = Path(self.device)
+        target = path.resolve()
+        if (is_port(path) or is_port(target)) and not _PSEUDO_TERMINAL.fullmatch(str(target)):
+            return f"serial base {self.base_id}"
+        return str(path.parent.resolve() / path.name)  # an emulator's link
+
     def codec(self) -> Codec:
         common = (
             self.rate_hz or (1000 if self.interface == "udp-current" else 60),
@@ -150,7 +167,7 @@ class MoogPlatform(PlatformSettings):
             zero_is_retracted=not self.device,
         )
         patience = Patience(self.reply_timeout_s, self.heartbeat_s)
-        return Job(mechanism, codec, watch, patience, link, Claim(self.address))
+        return Job(mechanism, codec, watch, patience, link, Claim(self.identity, self.address))
 
     def connect(self) -> MoogDrive:
         from limen.hardware.moog.drive import MoogDrive

@@ -16,7 +16,7 @@ from typing import Self
 from limen.core.errors import InputError, LimenError
 from limen.hardware.moog.emulator.base import Base, Behaviour, Frame, Injection
 from limen.hardware.moog.timing import ask_for_priority
-from limen.hardware.platforms.moog import MoogPlatform
+from limen.hardware.platforms.moog import MoogPlatform, is_port
 
 _POLL_S = 0.01
 _SERIAL_FRAME_BYTES = 17
@@ -121,8 +121,7 @@ class Emulator:
 def _make_way(path: Path) -> None:
     """The rig's device becomes a link to our terminal. It may replace only an emulator's link."""
     is_old_link = path.is_symlink() and re.match(r"/dev/(pts/|ttys\d{3})", str(path.readlink()))
-    is_port = path.parent.resolve().parts[1:2] == ("dev",) or re.fullmatch(r"COM\d+", path.name)
-    if is_port or not path.parent.is_dir() or (os.path.lexists(path) and not is_old_link):
+    if is_port(path) or not path.parent.is_dir() or (os.path.lexists(path) and not is_old_link):
         raise InputError(
             f"The emulator serves a pseudo-terminal only, and cannot put one at {path}. "
             "Copy the rig, and set platform.device to an unused file name, such as moog.pty."
