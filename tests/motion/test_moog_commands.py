@@ -106,9 +106,10 @@ def test_check_reaches_the_emulate_command_and_moves_nothing(lab, limen_cli):
     assert not (lab.folder / "moog.pty").is_symlink()
 
 
-def test_with_no_base_connecting_fails_and_frees_the_lock(lab, monkeypatch):
+@pytest.mark.parametrize("interface", ["legacy", "serial"])
+def test_with_no_base_connecting_fails_and_frees_the_lock(lab, monkeypatch, interface):
     monkeypatch.setattr("limen.hardware.moog.drive.FIRST_REPLY_S", 0.2)
-    lab.write_rig()
+    lab.write_rig(interface)
     for _ in range(2):
         with pytest.raises(DeviceFault, match="limen emulate"):
             lab.settings.connect()

@@ -75,7 +75,8 @@ class SerialLink:
             )
         except OSError as error:
             raise DeviceFault(
-                f"Cannot open the serial port: {error}. Check the cable and platform.device."
+                f"Cannot open the serial port: {error}. Check the cable and platform.device. "
+                "For an emulated base, start 'limen emulate RIG' in this folder first."
             ) from None
 
     def send(self, frame: bytes) -> None:
